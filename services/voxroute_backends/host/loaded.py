@@ -14,7 +14,6 @@ from voxroute_backends.engine import (
     EngineRequest,
     Reference,
     TimedSpeech,
-    VoiceInfo,
 )
 from voxroute_backends.host.costs import Measurement
 from voxroute_backends.host.guard import guarded
@@ -24,7 +23,7 @@ from voxroute_backends.host.resume import resumed
 from voxroute_backends.host.scheduler import Scheduler
 from voxroute_backends.host.shelf import Shelf, Source
 from voxroute_backends.host.stretch import Stretcher, stretched
-from voxroute_backends.host.voices import offered_voices
+from voxroute_backends.host.voices import OfferedVoice, offered_voices
 from voxroute_core.audio.recording import RECORDING_RATE
 from voxroute_core.audio.samples import RawAudio, silence
 from voxroute_core.custom_voice import CustomVoice, decoded_reference
@@ -57,7 +56,7 @@ class LoadedEngine:
                 hardware=HARDWARE.number(hardware, "hardware")
                 if hardware
                 else config_pb2.HARDWARE_UNSPECIFIED,
-                voices=(self._to_proto(voice.info) for voice in self.voices.values()),
+                voices=(self._to_proto(voice) for voice in self.voices.values()),
                 max_segment_length=capabilities.max_segment_length,
                 runtime=capabilities.runtime,
                 code_licence=engine.code_licence,
@@ -138,7 +137,8 @@ class LoadedEngine:
             self._first_leveller = self._first_leveller or self._levellers[key]
         return self._levellers[key]
 
-    def _to_proto(self, voice: VoiceInfo) -> voice_pb2.Voice:
+    def _to_proto(self, offered: OfferedVoice) -> voice_pb2.Voice:
+        voice = offered.info
         fast, licence = voice.fast_path, voice.licence
         assert licence is not None
         return voice_pb2.Voice(
@@ -154,6 +154,7 @@ class LoadedEngine:
             licence=licence.name,
             non_commercial=licence.non_commercial,
             on_demand=voice.needs_preparing,
+            cloned=isinstance(offered.source, Reference),
         )
 
 

@@ -65,6 +65,7 @@ class Voice(google.protobuf.message.Message):
     LICENCE_FIELD_NUMBER: builtins.int
     NON_COMMERCIAL_FIELD_NUMBER: builtins.int
     ON_DEMAND_FIELD_NUMBER: builtins.int
+    CLONED_FIELD_NUMBER: builtins.int
     id: builtins.str
     """`engine/voice`, as `SynthesisConfig.voice` takes it."""
     quality: builtins.int
@@ -83,6 +84,8 @@ class Voice(google.protobuf.message.Message):
     """That licence forbids commercial use, so servers use it only with the operator's consent."""
     on_demand: builtins.bool
     """It is loaded or made on first use, which takes `Cost.prepare_ms`."""
+    cloned: builtins.bool
+    """It is a preset that the operator made from a recording. Routers never cache its speech."""
     @property
     def languages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """BCP 47 tags of the languages it speaks. The first is its default."""
@@ -110,9 +113,10 @@ class Voice(google.protobuf.message.Message):
         licence: builtins.str = ...,
         non_commercial: builtins.bool = ...,
         on_demand: builtins.bool = ...,
+        cloned: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["fast_path", b"fast_path"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["blendable", b"blendable", "cost_profile", b"cost_profile", "fast_path", b"fast_path", "id", b"id", "kind", b"kind", "languages", b"languages", "licence", b"licence", "needs_transcript", b"needs_transcript", "non_commercial", b"non_commercial", "on_demand", b"on_demand", "quality", b"quality", "speakers", b"speakers"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["blendable", b"blendable", "cloned", b"cloned", "cost_profile", b"cost_profile", "fast_path", b"fast_path", "id", b"id", "kind", b"kind", "languages", b"languages", "licence", b"licence", "needs_transcript", b"needs_transcript", "non_commercial", b"non_commercial", "on_demand", b"on_demand", "quality", b"quality", "speakers", b"speakers"]) -> None: ...
 
 Global___Voice: typing_extensions.TypeAlias = Voice
 

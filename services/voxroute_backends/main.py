@@ -25,6 +25,7 @@ from voxroute_core.agent.settings import AgentSettings
 from voxroute_core.conversation.listening import Agent
 from voxroute_core.errors import StartupError
 from voxroute_core.metrics import Metrics
+from voxroute_core.security.outbound import disable_library_telemetry
 from voxroute_core.serving.process import announce_ready, run_process
 from voxroute_core.serving.server import Server
 from voxroute_core.settings import ENGINE_ENTRY_POINTS, ServerSettings, SettingsLoader
@@ -87,9 +88,7 @@ def run(
             announce_ready(server)
             await asyncio.Future()
 
-    # Model downloads are the only outbound traffic that an operator has asked for.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    disable_library_telemetry()
     status = run_process(name, serve, config_file=config_file, flags=flags, supervised=supervised)
     if any(thread.name == ENGINE_THREAD for thread in threading.enumerate()):
         # Finalising the interpreter under a thread in native code aborts the process.

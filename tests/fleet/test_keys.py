@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import grpc
 import pytest
@@ -9,6 +10,7 @@ import voxroute
 from tests.fleet.credentials import ALICE, BOB, http_status, refusal, spoken
 from tests.support.fakes import ToneEngine
 from tests.support.servers import eventually, hear
+from voxroute_backends import main as backend_main
 from voxroute_core.errors import StartupError
 from voxroute_core.serving.server import warn_if_exposed
 from voxroute_core.settings import ServerSettings, SettingsLoader
@@ -138,3 +140,12 @@ def test_errors_in_the_settings_file_show_no_key(tmp_path, content):
 def test_listening_beyond_loopback_without_keys_is_warned_of(caplog, settings, warns):
     warn_if_exposed(ServerSettings(**settings))
     assert ("without API keys" in caplog.text) is warns
+
+
+def test_a_backend_turns_library_telemetry_off_unless_the_operator_chose(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"ORT_DISABLE_TELEMETRY": "0"})
+    at_start = {}
+    monkeypatch.setattr(backend_main, "run_process", lambda *_, **__: at_start.update(os.environ))
+    monkeypatch.setattr(backend_main, "ENGINE_THREAD", "none")  # Other tests' would end pytest.
+    backend_main.run("tone", config_file=None, flags={}, supervised=False)
+    assert at_start == {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "0"}

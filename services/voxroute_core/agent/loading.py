@@ -1,6 +1,5 @@
 """Loads the agent if one is configured. A server without one imports none of its libraries."""
 
-import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -8,6 +7,7 @@ from voxroute.extras import missing_extra
 from voxroute_core.agent.settings import AgentSettings
 from voxroute_core.conversation.listening import Agent
 from voxroute_core.errors import StartupError
+from voxroute_core.security.outbound import disable_library_telemetry
 
 _NEEDS = [
     ("recogniser_url", "recogniser"),
@@ -27,9 +27,7 @@ async def loaded_agent(settings: AgentSettings) -> AsyncIterator[Agent | None]:
     if not (settings.enabled and settings.recogniser):
         yield None
         return
-    # Model downloads are the only other outbound traffic that an operator has asked for.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    disable_library_telemetry()
     try:
         from voxroute_core.agent.agent import VoiceAgent
     except ModuleNotFoundError as error:

@@ -11,9 +11,11 @@ import voxroute
 from tests.fleet.credentials import ALICE, BOB, Authority, http_status, refusal, spoken
 from tests.support.commands import router_address, run, up
 from tests.support.fakes import ToneEngine
-from tests.support.servers import eventually
+from tests.support.servers import eventually, hear
 from voxroute_core.errors import StartupError
-from voxroute_core.settings import SettingsLoader
+from voxroute_core.settings import ServerSettings, SettingsLoader
+from voxroute_router.main import running_router
+from voxroute_router.settings import RouterSettings
 
 pytestmark = pytest.mark.fleet
 
@@ -92,6 +94,34 @@ async def test_a_router_reaches_a_backend_once_its_own_files_are_right(servers, 
         shutil.copy(file, own[name])
     await eventually(router.client.voices)
     assert (await spoken(router)).chunks
+
+
+async def test_each_pool_is_checked_against_its_own_server_name(servers, ca):
+    one, two, misnamed, unnamed = [
+        (await servers.backend(engine, ToneEngine(), **ca.server(name))).address
+        for engine, name in zip("abcd", ["one.test", "two.test"] * 2, strict=True)
+    ]
+    pools = RouterSettings(
+        backends=[one, two, misnamed, unnamed],
+        server_names={one: "one.test", two: "two.test", misnamed: "two.test"},
+    )
+    settings = ServerSettings(port=0, http_port=0, drain_seconds=0, backend_ca=ca.file)
+    async with (
+        running_router(settings, pools) as router,
+        voxroute.connect(router.address) as client,
+    ):
+
+        async def has_tried_all():
+            return all(b.state == "ready" or b.error for b in await client.backends())
+
+        await eventually(has_tried_all)
+        found = {backend.address: backend for backend in await client.backends()}
+        for address, voice in ((one, "a/tone"), (two, "b/tone")):
+            assert found[address].state == "ready"
+            assert (await hear(client, "Hello.", voice=voice)).chunks
+        for address in (misnamed, unnamed):
+            assert found[address].state == "down"
+            assert "Hostname Verification" in found[address].error
 
 
 async def test_unusable_files_stop_a_server_from_starting(servers, ca, stranger, tmp_path):

@@ -1,8 +1,9 @@
 """Repeated phrases."""
 
-from collections.abc import AsyncGenerator, Collection, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 from prometheus_client import Counter, Gauge
@@ -10,6 +11,7 @@ from prometheus_client import Counter, Gauge
 from voxroute.v1 import speech_pb2
 from voxroute_core.audio.samples import RawAudio
 from voxroute_core.metrics import Metrics
+from voxroute_core.routing.catalog import Catalog
 from voxroute_core.routing.replica import Replica
 from voxroute_core.security.caller import current_caller
 from voxroute_core.settings import ServerSettings
@@ -37,19 +39,17 @@ class _Phrase(NamedTuple):
 
 def with_phrase_cache(speaker: Speaker, settings: ServerSettings, metrics: Metrics) -> Speaker:
     if max_bytes := round(settings.phrase_cache_mb * 1_000_000):
-        return PhraseCache(speaker, max_bytes, settings.named_voices, metrics)
+        return PhraseCache(speaker, max_bytes, metrics)
     return speaker
 
 
 class PhraseCache:
     """A `Speaker` that keeps short segments, and drops the least recently used."""
 
-    def __init__(
-        self, speaker: Speaker, max_bytes: int, named_voices: Collection[str], metrics: Metrics
-    ) -> None:
+    def __init__(self, speaker: Speaker, max_bytes: int, metrics: Metrics) -> None:
         self._speaker = speaker
         self._max_bytes = max_bytes
-        self._named_voices = named_voices
+        self._uncloned: WeakKeyDictionary[Catalog, set[str]] = WeakKeyDictionary()
         self._phrases: LRUCache[_Key, _Phrase] = LRUCache(max_bytes, lambda phrase: phrase.size)
         lookups = Counter(
             "voxroute_phrase_cache_lookups",
@@ -71,21 +71,30 @@ class PhraseCache:
     def speak(
         self, address: str, segment: speech_pb2.PreparedSegment
     ) -> AsyncGenerator[Output, None]:
-        if not self._may_keep(segment):
+        if not self._may_keep(address, segment):
             return self._speaker.speak(address, segment)
         key = _key(segment)
-        if phrase := self._phrases.get(key):
+        if not _needs_admission(segment) and (phrase := self._phrases.get(key)):
             self._hits.inc()
             return _replayed(phrase)
         self._misses.inc()
         return self._recorded(key, self._speaker.speak(address, segment))
 
-    def _may_keep(self, segment: speech_pb2.PreparedSegment) -> bool:
-        if segment.WhichOneof("custom_voice") or segment.resume_word:
+    def _may_keep(self, address: str, segment: speech_pb2.PreparedSegment) -> bool:
+        is_long = len(segment.text) > _MAX_PHRASE_LENGTH
+        if is_long or segment.WhichOneof("custom_voice") or segment.resume_word:
             return False
-        voice = VoiceId.parse(segment.voice)
-        is_named = any(f"{voice.engine}/{name}" in self._named_voices for name, _ in voice.weights)
-        return len(segment.text) <= _MAX_PHRASE_LENGTH and not is_named
+        voice, uncloned = VoiceId.parse(segment.voice), self._uncloned_voices(address)
+        return all(f"{voice.engine}/{name}" in uncloned for name, _ in voice.weights)
+
+    def _uncloned_voices(self, address: str) -> set[str]:
+        """A backend that has left the fleet vouches for none."""
+        catalog = next((r.catalog for r in self.replicas() if r.address == address), None)
+        if catalog is None:
+            return set()
+        if catalog not in self._uncloned:
+            self._uncloned[catalog] = {v.id for v in catalog.capabilities.voices if not v.cloned}
+        return self._uncloned[catalog]
 
     async def _recorded(
         self, key: _Key, speech: AsyncGenerator[Output, None]
@@ -100,6 +109,11 @@ class PhraseCache:
                 yield output
         if size <= self._max_bytes and key not in self._phrases:
             self._phrases[key] = _Phrase(outputs, size)
+
+
+def _needs_admission(segment: speech_pb2.PreparedSegment) -> bool:
+    """A backend can refuse a stream only before it speaks, so it must see such an opening."""
+    return segment.more_may_follow and not (segment.continues_stream or segment.admitted)
 
 
 def _key(segment: speech_pb2.PreparedSegment) -> _Key:

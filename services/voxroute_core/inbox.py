@@ -12,8 +12,8 @@ from voxroute_core.settings import ServerSettings
 from voxroute_core.text.frontend import Frontend, Item
 from voxroute_core.text.sentence import Sentence
 
-# Beyond this the server stops reading, and flow control holds the sender back.
-_MAX_WAITING_ITEMS = 1000
+# Beyond either the server stops reading, and flow control holds the sender back.
+_MAX_WAITING_ITEMS, _MAX_WAITING_LENGTH = 1000, 400_000
 
 
 class Inbox:
@@ -26,6 +26,7 @@ class Inbox:
         self._frontend = Frontend(language=options.language, ssml=options.ssml)
         self._settings = settings
         self._items: deque[Item] = deque()
+        self._waiting_length = 0
         self._progressed, self._taken = asyncio.Event(), asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._closed = False
@@ -57,7 +58,9 @@ class Inbox:
             self.first_text_at = time.monotonic()
         for index, items in enumerate(self._frontend.push(delta)):
             self._release(items)
-            while len(self._items) > _MAX_WAITING_ITEMS:
+            while (
+                len(self._items) > _MAX_WAITING_ITEMS or self._waiting_length > _MAX_WAITING_LENGTH
+            ):
                 self._taken.clear()
                 await self._taken.wait()
             if index:  # A long delta must not hold up other streams.
@@ -83,6 +86,7 @@ class Inbox:
         while self._items or not self._closed:
             if self._items:
                 self._taken.set()
+                self._waiting_length -= _held_length(self._items[0])
                 yield self._items.popleft()
             else:
                 self._progressed.clear()
@@ -112,4 +116,13 @@ class Inbox:
         if self.first_segment_at is None and any(isinstance(item, Sentence) for item in items):
             self.first_segment_at = time.monotonic()
         self._items.extend(items)
+        self._waiting_length += sum(map(_held_length, items))
         self._progressed.set()
+
+
+def _held_length(item: Item) -> int:
+    """With its overrides, each of which is one character of its text however long it is."""
+    if not isinstance(item, Sentence):
+        return 0
+    overrides = item.overrides.values()
+    return len(item.text) + sum(len(o.written + o.spoken + o.phonemes) for o in overrides)

@@ -8,9 +8,11 @@ from voxroute_core.inbox import Inbox
 from voxroute_core.languages import primary_language
 from voxroute_core.options import SpeechOptions
 from voxroute_core.routing.admission import Admission
+from voxroute_core.security.caller import spend_characters
 from voxroute_core.telemetry.tracing import span
 from voxroute_core.text import detect, normalize
 from voxroute_core.text.length import ORDINARY_LENGTH
+from voxroute_core.text.lexicon import Lexicon
 from voxroute_core.text.segments import Segment
 from voxroute_core.text.sentence import Pause
 from voxroute_core.text.verbalizer import Verbalizer
@@ -31,6 +33,14 @@ def detect_language(text: str, candidates: Collection[str], options: SpeechOptio
     default = options.default_language
     found = detect.detect(text, candidates, primary_language(default))
     return default if found == primary_language(default) else found
+
+
+def _expansion(lexicon: Lexicon, text: str) -> int:
+    """The characters that it adds. Those that were sent are paid for already."""
+    return sum(
+        max(0, len(entry.spoken or entry.phonemes) - (end - start))
+        for start, end, entry in lexicon.find(text)
+    )
 
 
 class Script:
@@ -58,7 +68,9 @@ class Script:
                 continue
             verbalize = verbalize or await self._verbalizer()
             with span("text", {"voxroute.text": item.text} if self._record_text else None):
-                if item.overrides or self.options.lexicon:
+                if lexicon := self.options.lexicon:
+                    spend_characters(await asyncio.to_thread(_expansion, lexicon, item.text))
+                if item.overrides or lexicon:
                     # Each replacement is normalised too, which can make even one of them long work.
                     segment = await asyncio.to_thread(verbalize, item)
                 else:

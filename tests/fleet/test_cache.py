@@ -5,17 +5,20 @@ import pytest
 import voxroute
 from tests.fleet.credentials import ALICE, BOB, refusal, spoken
 from tests.support.fakes import ToneEngine
+from tests.support.recordings import audio_file, tone
 from tests.support.servers import eventually, metric
-from voxroute.v1 import speech_pb2
+from voxroute.v1 import backend_pb2, speech_pb2
 from voxroute_core.metrics import Metrics
+from voxroute_core.routing.catalog import Catalog
+from voxroute_core.routing.replica import Replica
 from voxroute_core.settings import ServerSettings
 from voxroute_router.cache import with_phrase_cache
 
 pytestmark = pytest.mark.fleet
 
 
-async def cached(servers, engine, **settings):
-    backend = await servers.backend("tone", engine, named_voices=settings.get("named_voices", {}))
+async def cached(servers, engine, backend_settings=None, **settings):
+    backend = await servers.backend("tone", engine, **backend_settings or {})
     return await servers.router(backend, **{"phrase_cache_mb": 8} | settings)
 
 
@@ -42,29 +45,61 @@ async def test_keys_voices_and_speeds_are_kept_apart(servers):
         assert len(engine.requests) == len(requests)
 
 
-async def test_made_voices_are_not_kept(servers):
-    voices = {"tone": "en-US", "made": "en-US"}
-    engine = ToneEngine(voices=voices, traits={"made": {"kind": "design"}})
-    router = await cached(servers, engine, named_voices={"tone/ours": {"description": "Warm."}})
-    await spoken(router, options={"design": "Deep.", "batch": True})
-    await spoken(router, options={"voice": "tone/ours", "batch": True})
-    assert len(engine.requests) == 2
+async def test_clones_and_a_requests_designs_are_not_kept(servers, tmp_path):
+    (recording := tmp_path / "anna.wav").write_bytes(audio_file(tone(1, 16_000), 16_000))
+    traits = {kind: {"kind": kind} for kind in ("clone", "design")}
+    engine = ToneEngine(voices=dict.fromkeys(["tone", *traits], "en-US"), traits=traits)
+    router = await cached(servers, engine, {"named_voices": {"tone/anna": {"audio": recording}}})
+    for voice in 2 * [{"voice": "tone/anna"}, {"clone": recording.read_bytes()}, {"design": "Low"}]:
+        await spoken(router, options={**voice, "batch": True})
+    assert len(engine.requests) == 6
     assert await metric(router, "voxroute_phrase_cache_bytes") == 0
+    await spoken(router, options={"voice": "tone/tone"})
+    assert await metric(router, "voxroute_phrase_cache_bytes") > 0
+
+
+async def test_a_cached_opening_does_not_get_a_stream_past_the_backends_admission(servers):
+    router = await cached(servers, engine := ToneEngine(), {"max_queued_segments": 1})
+    await spoken(router, "Hello there.")
+    engine.hold()
+    filling = asyncio.create_task(spoken(router, "Wait.", {"batch": True}))
+    await eventually(lambda: engine.reached == "Wait.")
+    events = []
+
+    async def listen():
+        async for event in router.client.synthesize("Hello there. Here is more. And more."):
+            events.append(event)
+
+    assert (await refusal(asyncio.wait_for(listen(), 30))).reason == "QUEUE_FULL"
+    assert not any(isinstance(event, voxroute.Audio) for event in events)
+    assert (await spoken(router, "Hello there.")).chunks  # It asks nothing of the backend.
+    engine.let_go()
+    await filling
 
 
 @pytest.mark.parametrize(
-    ("fields", "is_kept"),
+    ("fields", "is_replayed"),
     [
         ({}, True),
         ({"resume_word": 1}, False),
         ({"clone": {}}, False),
+        ({"voice": "tone/anna"}, False),
+        ({"voice": "tone/unlisted"}, False),
+        ({"more_may_follow": True}, False),
+        ({"more_may_follow": True, "continues_stream": True}, True),
+        ({"more_may_follow": True, "admitted": True}, True),
         ({"text": "word " * 25}, False),
     ],
 )
-async def test_which_segments_are_kept(fields, is_kept):
+async def test_which_segments_are_replayed(fields, is_replayed):
     asked = []
+    voices = [{"id": "tone/tone"}, {"id": "tone/anna", "cloned": True}]
+    catalog = Catalog(backend_pb2.Capabilities(voices=voices))
 
     class Silent:
+        def replicas(self):
+            return [Replica("anywhere", backend_pb2.BACKEND_STATE_READY, catalog, {})]
+
         async def speak(self, address, segment):
             asked.append(segment)
             for output in ():
@@ -74,7 +109,7 @@ async def test_which_segments_are_kept(fields, is_kept):
     segment = speech_pb2.PreparedSegment(**{"text": "Hi there.", "voice": "tone/tone"} | fields)
     for _ in range(2):
         assert [output async for output in cache.speak("anywhere", segment)] == []
-    assert len(asked) == (1 if is_kept else 2)
+    assert len(asked) == (1 if is_replayed else 2)
 
 
 async def test_speech_that_failed_or_was_cancelled_is_not_kept(servers):

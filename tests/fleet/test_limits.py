@@ -7,17 +7,19 @@ import voxroute
 from tests.fleet.credentials import ALICE, BOB, refusal, spoken
 from tests.support.fakes import SECONDS_PER_WORD, ToneEngine
 from tests.support.servers import eventually, hear, metric
-from voxroute.v1 import config_pb2, speech_pb2, speech_pb2_grpc
+from voxroute.v1 import speech_pb2, speech_pb2_grpc
 
 pytestmark = pytest.mark.fleet
 
 SENTENCE = "One two three four five six seven eight. "
-CONFIG = speech_pb2.SynthesizeRequest(config=config_pb2.SynthesisConfig())
+# What waits to be spoken, and what gRPC's flow control lets in beyond that.
+MAX_TAKEN_BYTES = 8_000_000
 
 
-async def limited(servers, **limits):
+async def limited(servers, engine=None, **limits):
     keys = {"alice": {"key": ALICE, **limits}, "bob": BOB}
-    return await servers.router(await servers.backend("tone", ToneEngine()), api_keys=keys)
+    backend = await servers.backend("tone", engine or ToneEngine())
+    return await servers.router(backend, api_keys=keys)
 
 
 async def test_a_key_has_only_so_many_streams(servers):
@@ -50,6 +52,27 @@ async def test_a_key_has_only_so_many_characters(servers):
     assert (error.code, error.reason) == (grpc.StatusCode.RESOURCE_EXHAUSTED, "CHARACTER_LIMIT")
     assert 0 < int(error.metadata["retry_after_ms"]) <= 60_000
     assert (await spoken(router, SENTENCE, api_key=BOB)).chunks
+
+
+@pytest.mark.parametrize(
+    "said", ["word " * 11 + "words", "/" + "ə" * 60 + "/"], ids=["words", "ipa"]
+)
+async def test_what_a_lexicon_adds_is_charged_once_spoken(servers, said):
+    router = await limited(servers, engine := ToneEngine(), max_characters_per_minute=100)
+    lexicon = {"x": said}
+    async with voxroute.connect(router.address, api_key=ALICE) as client:
+        assert await client.route("Say x x.", lexicon=lexicon)
+        too_long = await refusal(hear(client, "Say x x.", lexicon=lexicon))
+        assert (too_long.reason, too_long.metadata) == ("CHARACTER_LIMIT", {})
+        assert "needs 118" in str(too_long)
+        assert not engine.requests
+        assert (await hear(client, "Say x.", lexicon=lexicon)).chunks
+        async with client.converse(lexicon=lexicon) as call:
+            failing, fitting = call.say("Say x."), call.say("Hello.")
+            call.end()
+            ends = {event.turn_id: event async for event in call}
+    assert ends[failing].error.reason == "CHARACTER_LIMIT"
+    assert ends[fitting].audio_seconds > 0
 
 
 async def test_characters_come_back_with_time(servers):
@@ -108,20 +131,38 @@ async def test_a_stream_is_idle_only_while_it_waits_for_its_client(servers):
     assert (await waiting_for_engine).chunks
 
 
-async def test_a_client_that_never_reads_costs_little_and_is_ended(servers):
+@pytest.mark.parametrize(
+    ("text", "ssml"),
+    [(SENTENCE, False), ("no end ", False), (f'<sub alias="{"word " * 36}">x</sub> ', True)],
+    ids=["sentences", "no end", "markup"],
+)
+async def test_a_client_that_never_reads_costs_little_and_is_ended(servers, text, ssml):
     engine = ToneEngine()
     backend = await servers.backend("tone", engine)
     router = await servers.router(backend, lead_seconds=2, max_idle_seconds=2)
+    request, sent_bytes = speech_pb2.SynthesizeRequest(text=text * 1000), 0
+
+    def endless():
+        nonlocal sent_bytes
+        yield speech_pb2.SynthesizeRequest(config={"text": {"ssml": ssml}})
+        while sent_bytes < 2 * MAX_TAKEN_BYTES:
+            sent_bytes += request.ByteSize()
+            yield request
+
     # Without this the client's own transport would take in megabytes.
     small_window = [("grpc.http2.bdp_probe", 0)]
     async with grpc.aio.insecure_channel(router.address, small_window) as channel:
-        requests = [CONFIG, speech_pb2.SynthesizeRequest(text=SENTENCE * 2000)]
-        call = speech_pb2_grpc.SpeechServiceStub(channel).Synthesize(iter(requests))
+        call = speech_pb2_grpc.SpeechServiceStub(channel).Synthesize(endless())
         await eventually(lambda: metric(router, "voxroute_errors_total", code="DEADLINE_EXCEEDED"))
+        assert request.ByteSize() < sent_bytes < MAX_TAKEN_BYTES
         assert await metric(router, "voxroute_active_streams") == 0
         assert await metric(backend, "voxroute_queued_segments") == 0
-        assert 0 < len(engine.words) * SECONDS_PER_WORD < 30  # Of 4000 s.
+        # The last segment began while there was room: in the lead, or in the transport's 64 kB.
+        segments = [len(asked.text.split()) * SECONDS_PER_WORD for asked in engine.requests]
+        assert segments
+        assert sum(segments[:-1]) < 2 + 3
         assert (await spoken(router)).chunks
         with pytest.raises(grpc.RpcError):
             _ = [response async for response in call]
         assert await call.code() is grpc.StatusCode.DEADLINE_EXCEEDED
+        assert [asked.text for asked in engine.requests[len(segments) :]] == ["Hello there."]

@@ -49,7 +49,7 @@ class Caller:
         message = f"the API key {self.name} is limited to {limit} characters a minute"
         metadata = {}
         if characters > limit:
-            message += f", and this one message has {characters}"
+            message += f", and this text needs {characters} at once"
         else:
             metadata["retry_after_ms"] = str(math.ceil(excess * 60_000 / limit))
         code = grpc.StatusCode.RESOURCE_EXHAUSTED
@@ -57,7 +57,7 @@ class Caller:
 
 
 current_caller: ContextVar[Caller | None] = ContextVar("current_caller", default=None)
-"""Whose call this task serves. None on a server without keys."""
+"""Whose speech this task serves. None in other calls, and on a server without keys."""
 
 
 def spend_characters(count: int) -> None:

@@ -64,8 +64,8 @@ class Gate(grpc.aio.ServerInterceptor):
             if not method.startswith(_HEALTH):
                 header = dict(details.invocation_metadata or ()).get("authorization", "")
                 caller = self._keyring.identify(str(header))
-                current_caller.set(caller)
                 if caller and response_type:
+                    current_caller.set(caller)
                     limits.enter_context(caller.stream())
             first = await self._first(requests)
             if not handler.request_streaming:

@@ -15,6 +15,8 @@ from voxroute_backends.host.job import Job, as_exception
 ENGINE_THREAD = "voxroute-engine"
 # A stream asks for its next segment when the last has ended. Batch work must not slip in between.
 NEXT_SEGMENT_SECONDS = 0.1
+# A stream that has just spoken has little in hand, so its next steps cannot wait either.
+_STEPS_TO_START = 2
 
 _T = TypeVar("_T")
 _deadline = attrgetter("deadline")
@@ -27,18 +29,26 @@ def _claim(job: Job) -> tuple[bool, float]:
 def next_job(jobs: Sequence[Job], now: float) -> Job:
     """Whose step comes next.
 
-    A playing stream gives way to one that has yet to speak, as long as it has the audio in hand
-    to sit out that stream's step and then its own. Batch work gets what is left.
+    Playing streams give way to one that has yet to speak, as long as all have the audio in hand
+    to sit out its start. Batch work gets what is left.
     """
     if cancelled := next((job for job in jobs if job.cancelled), None):
         return cancelled
     live = [job for job in jobs if not job.batch]
-    playing = min((job for job in live if job.playing), key=_deadline, default=None)
+    playing = sorted((job for job in live if job.playing), key=_deadline)
     waiting = min((job for job in live if not job.playing), key=_claim, default=None)
-    if playing and waiting:
-        needed = waiting.expected_step_seconds + playing.expected_step_seconds
-        return waiting if playing.deadline - now > needed else playing
-    return playing or waiting or min(jobs, key=_deadline)
+    if waiting and _can_wait(playing, now + _STEPS_TO_START * waiting.expected_step_seconds):
+        return waiting
+    return playing[0] if playing else min(jobs, key=_deadline)
+
+
+def _can_wait(playing: Sequence[Job], until: float) -> bool:
+    """Whether each would still be in time, behind the steps of those that are due before it."""
+    for job in playing:
+        until += job.expected_step_seconds
+        if job.deadline <= until:
+            return False
+    return True
 
 
 class Scheduler:

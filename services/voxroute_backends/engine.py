@@ -137,6 +137,9 @@ class EngineRequest:
     """The spans of the text to time: in order, not empty, and without overlap."""
     prepared: Any = None
     """What `Engine.prepare` gave for this voice. Other segments share it."""
+    resume_word: int = 0
+    """After a failover, nobody hears the words before this one. An engine that times its words
+    may give silence in their place."""
 
     @property
     def max_seconds(self) -> float:

@@ -77,7 +77,7 @@ def test_runs_are_cut_at_spaces_and_need_a_sound():
 def test_a_word_across_runs_is_timed_once_before_any_of_its_audio():
     def read(run):
         spans = [(index, index + 1) for index in range(len(run))]
-        return Reading(spans=spans, seconds=len(run), speech=iter([np.ones(len(run))]))
+        return Reading(spans=spans, seconds=len(run), speak=lambda _: iter([np.ones(len(run))]))
 
     runs = [[Phoneme("a", word) for word in words] for words in ([None], [0, 1], [1, 1, 2], [3])]
     outputs = [

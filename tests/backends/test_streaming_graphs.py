@@ -48,7 +48,7 @@ def test_windows_join_to_the_whole_graphs_output(layers, frames, opening, larges
     whole = Session(graph.export({"x": FLOAT}, [AUDIO]), threads=1).run(x=x)[AUDIO].ravel()
     streaming = Session(make_streaming(graph, {"x": Timing()}, {"x": x}), threads=1)
     vocoder = StreamingVocoder(streaming, Schedule(opening, largest, frame_seconds=0.01))
-    windows = vocoder.speak(lambda start, end: {"x": x[:, :, start:end]}, frames)
+    windows = vocoder.speak(lambda start, end, _: {"x": x[:, :, start:end]}, frames)
     np.testing.assert_allclose(np.concatenate(list(windows)), whole, atol=1e-4)
 
 

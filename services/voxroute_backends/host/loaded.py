@@ -105,7 +105,8 @@ class LoadedEngine:
     ) -> Job:
         audio, voice = self.empty_audio(request.voice), self.voices[request.voice.name]
         slowest, fastest = self._capabilities.speed_range
-        native = replace(request, speed=min(max(request.speed, slowest), fastest))
+        speed = min(max(request.speed, slowest), fastest)
+        native = replace(request, speed=speed, resume_word=resume_word)
         if voice.source:
             native = replace(native, voice=VoiceId.parse(f"{self.name}/{voice.base.name}"))
         leveller = self._leveller(request.voice, custom) if voice.info.gain_db is None else None

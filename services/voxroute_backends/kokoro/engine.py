@@ -10,6 +10,7 @@ from voxroute_backends.engine import (
     FastPath,
     Hardware,
     Licence,
+    Speech,
     TimedSpeech,
     VoiceInfo,
 )
@@ -78,14 +79,16 @@ class KokoroEngine(Engine[KokoroSettings]):
             if isinstance(model, LibraryModel):
                 return model.read(run, style, request.speed)
             sentence = model.read(self._tokenizer.encode(run), style, request.speed)
-            if self._predictor and request.cost_profile == _WINDOWED.cost_profile:
-                speech = model.speak_windowed(sentence, blend[0][0], self._predictor)
-            else:
-                speech = model.speak_exact(sentence)
-            spans = phoneme_spans(sentence.durations, request.speed)
-            return Reading(spans=spans, seconds=sentence.seconds, speech=speech)
 
-        yield from timed_speech(runs, read)
+            def speak(unheard: float) -> Speech:
+                if self._predictor and request.cost_profile == _WINDOWED.cost_profile:
+                    return model.speak_windowed(sentence, blend[0][0], self._predictor, unheard)
+                return model.speak_exact(sentence)
+
+            spans = phoneme_spans(sentence.durations, request.speed)
+            return Reading(spans=spans, seconds=sentence.seconds, speak=speak)
+
+        yield from timed_speech(runs, read, request.resume_word)
 
     def _load_library(self) -> Hardware:
         if self.settings.runtime == "torch":

@@ -31,11 +31,11 @@ class LibraryModel(ABC):
     def read(self, run: Run, style: Tensor, speed: float) -> Reading:
         samples, durations = self.compute("".join(phoneme.symbol for phoneme in run), style, speed)
 
-        def speech() -> Speech:
+        def speak(_unheard_seconds: float) -> Speech:
             yield samples * np.float32(EXPORT_GAIN)
 
         spans = phoneme_spans(durations, speed)
-        return Reading(spans=spans, seconds=len(samples) / SAMPLE_RATE, speech=speech())
+        return Reading(spans=spans, seconds=len(samples) / SAMPLE_RATE, speak=speak)
 
 
 @contextmanager

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from voxroute_backends.engine import Hardware, Resources, Speech
 from voxroute_backends.kokoro import graphs
 from voxroute_backends.kokoro.durations import FRAME_SECONDS, FRAMES_PER_DURATION
 from voxroute_backends.kokoro.graphs import (
     COLUMNS_PER_FRAME,
-    SAMPLES_PER_FRAME,
     STFT_HOP,
     STFT_SIZE,
 )
@@ -22,7 +19,6 @@ from voxroute_backends.kokoro.voices import KokoroVoice
 from voxroute_backends.onnx.cache import derived_graphs
 from voxroute_backends.onnx.session import Session, Tensor
 from voxroute_backends.onnx.windows import AUDIO, Schedule, StreamingVocoder
-from voxroute_core.audio.samples import silence
 
 _SCHEDULE = Schedule(opening=12, largest=48, frame_seconds=FRAME_SECONDS)
 # The padding token's time is silence, except that the first sound can start in its last third.
@@ -75,22 +71,21 @@ class CutModel:
         yield self.run_exact(sentence)[AUDIO]
 
     def speak_windowed(
-        self, sentence: Sentence, voice: KokoroVoice, predictor: Predictor
+        self, sentence: Sentence, voice: KokoroVoice, predictor: Predictor, unheard: float = 0.0
     ) -> Speech:
+        """The first `unheard` seconds are left silent."""
         statistics = predictor.predict(voice, sentence.describe())
-        skipped = int(sentence.durations[0] * FRAMES_PER_DURATION * _SKIPPED_SHARE_OF_PADDING)
 
-        def inputs(start: int, end: int) -> dict[str, Tensor]:
-            window = self._generator_inputs(
-                sentence, skipped + start, skipped + end, is_first=start == 0
-            )
-            return window | statistics
+        def inputs(start: int, end: int, is_first: bool) -> dict[str, Tensor]:
+            return self._generator_inputs(sentence, start, end, is_first=is_first) | statistics
 
-        opening = silence(skipped * SAMPLES_PER_FRAME)
-        for samples in self._vocoder.speak(inputs, sentence.frames - skipped, voice.gain_db):
-            if len(samples) and len(opening):
-                samples, opening = np.concatenate([opening, samples]), silence(0)
-            yield samples
+        return self._vocoder.speak(
+            inputs,
+            sentence.frames,
+            voice.gain_db,
+            silent=int(sentence.durations[0] * FRAMES_PER_DURATION * _SKIPPED_SHARE_OF_PADDING),
+            unheard=int(unheard / FRAME_SECONDS),
+        )
 
     def _generator_inputs(
         self, sentence: Sentence, start: int, end: int, *, is_first: bool

@@ -19,8 +19,8 @@ AUDIO, FIRST, LAST, NEXT, LAYOUT = "audio", "first", "last", "next_", "voxroute_
 _SHARE_OF_PLAYBACK = 0.5
 _MIN_GROWTH, _MAX_GROWTH = 1.3, 4.0
 
-WindowInputs = Callable[[int, int], Mapping[str, Tensor]]
-"""Gives a graph's inputs for the frames from one index up to another."""
+WindowInputs = Callable[[int, int, bool], Mapping[str, Tensor]]
+"""Gives a graph's inputs for the frames from one index up to another. The flag marks the first."""
 
 
 @dataclass(frozen=True)
@@ -52,20 +52,34 @@ class StreamingVocoder:
             for name, (channels, columns) in layout["states"].items()
         }
 
-    def speak(self, inputs: WindowInputs, frames: int, gain_db: float = 0.0) -> Speech:
-        """Yields once for each window. All the state is the generator's, so several may run."""
+    def speak(
+        self,
+        inputs: WindowInputs,
+        frames: int,
+        gain_db: float = 0.0,
+        *,
+        silent: int = 0,
+        unheard: int = 0,
+    ) -> Speech:
+        """Yields once for each window. All the state is the generator's, so several may run.
+
+        So many frames at the start are known to be `silent`, or will go `unheard`. Both come out
+        as zeros, and are not computed but for a short run-up to the first that is heard.
+        """
         schedule, state = self._schedule, self._initial_state
-        held: Samples | None = silence(0)
-        start, size = 0, self.lookahead_frames + schedule.opening
+        muted = max(silent, unheard)
+        first = start = min(max(silent, unheard - self.lookahead_frames // 2), frames - 1)
+        held: Samples | None = silence(first * self.samples_per_frame)
+        size = muted - first + self.lookahead_frames + schedule.opening
         while start < frames:
             # A small remainder is not worth a run of its own.
             end = frames if frames - start < size * 1.3 else start + size
             flags = {
-                FIRST: np.array([start == 0], np.int64),
+                FIRST: np.array([start == first], np.int64),
                 LAST: np.array([end == frames], np.int64),
             }
             began = time.monotonic()
-            outputs = self._session.run(**inputs(start, end), **flags, **state)
+            outputs = self._session.run(**inputs(start, end, start == first), **flags, **state)
             state = {name: outputs[NEXT + name] for name in state}
             seconds_per_frame = (time.monotonic() - began) / (end - start)
             samples, start = outputs[AUDIO].ravel(), end
@@ -74,6 +88,7 @@ class StreamingVocoder:
                 yield samples
                 continue
             held = np.concatenate([held, samples])
+            held[: muted * self.samples_per_frame] = 0
             missing = schedule.opening - self._audible_frames(held, gain_db)
             # A first sound with too little behind it would be followed by a gap.
             if missing > schedule.opening // 3 and end < frames:

@@ -1,6 +1,6 @@
 """Word times from a model's own durations."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,15 +17,18 @@ class Reading:
     spans: Sequence[tuple[float, float]]
     """When each phoneme starts and ends, in seconds into the run."""
     seconds: float
-    speech: Speech
+    speak: Callable[[float], Speech]
+    """Is told how many seconds at the start nobody will hear, and may leave those silent."""
 
 
-def timed_speech(runs: Iterable[Run], read: Callable[[Run], Reading]) -> TimedSpeech:
+def timed_speech(
+    runs: Iterable[Run], read: Callable[[Run], Reading], resume_word: int = 0
+) -> TimedSpeech:
     """The runs' audio, each after the times of its words."""
     runs = list(runs)
     first_word_is_due = any(map(_words, runs))
     times: dict[int, WordTime] = {}
-    unspoken: list[Reading] = []
+    unspoken: list[tuple[float, Reading]] = []
     offset = 0.0
     for run, following in pairwise([*runs, []]):
         reading = read(run)
@@ -34,17 +37,26 @@ def timed_speech(runs: Iterable[Run], read: Callable[[Run], Reading]) -> TimedSp
             if word is not None:
                 began = times[word].start_seconds if word in times else offset + start
                 times[word] = WordTime(word, began, offset + end)
+        unspoken.append((offset, reading))
         offset += reading.seconds
-        unspoken.append(reading)
         # Audio waits for a word that ends in the next run. It also waits for the first word,
         # or the host would take it that no times are coming.
         if _words(run) & _words(following) or (first_word_is_due and not times):
             continue
         if times:
             yield RawWordTimes(list(times.values()))
+        heard_from = _heard_from(times.values(), resume_word)
         while unspoken:
-            yield from unspoken.pop(0).speech
+            began, reading = unspoken.pop(0)
+            yield from reading.speak(min(max(heard_from - began, 0.0), reading.seconds))
         times, first_word_is_due = {}, False
+
+
+def _heard_from(times: Collection[WordTime], resume_word: int) -> float:
+    if not any(time.word < resume_word for time in times):
+        return 0.0
+    starts = (time.start_seconds for time in times if time.word >= resume_word)
+    return min(starts, default=max(time.end_seconds for time in times))
 
 
 def _words(run: Run) -> set[int]:

@@ -54,12 +54,17 @@ class PiperEngine(Engine[PiperSettings]):
             return
 
         def read(run: Run) -> Reading:
-            durations, speech = model.read(inputs(run))
-            starts = np.cumsum([0, *durations]) / frontend.config.sample_rate
+            durations, speak = model.read(inputs(run))
+            rate = frontend.config.sample_rate
+            starts = np.cumsum([0, *durations]) / rate
             edges = starts[frontend.id_edges(run)].tolist()
-            return Reading(spans=list(pairwise(edges)), seconds=float(starts[-1]), speech=speech)
+            return Reading(
+                spans=list(pairwise(edges)),
+                seconds=float(starts[-1]),
+                speak=lambda unheard: speak(int(unheard * rate)),
+            )
 
-        yield from timed_speech(runs, read)
+        yield from timed_speech(runs, read, request.resume_word)
 
     def _load_voice(self, name: str) -> VoiceInfo:
         model_path, config_path = voice_files(name, self.settings.folder)

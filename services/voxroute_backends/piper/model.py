@@ -1,7 +1,7 @@
 """A Piper voice's graph: window by window where it allows that, else a sentence at a time."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -35,17 +35,23 @@ class WindowedModel:
         self._vocoder = StreamingVocoder(Session(folder / "back.onnx", threads), _SCHEDULE)
 
     def speak(self, inputs: Mapping[str, Tensor]) -> Speech:
-        return self.read(inputs)[1]
+        return self.read(inputs)[1](0)
 
-    def read(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Speech]:
-        """How many samples each phoneme id takes, and the speech, which is yet to be computed."""
+    def read(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Callable[[int], Speech]]:
+        """How many samples each phoneme id takes, and a way to speak all but so many samples."""
         front = self._front.run(**inputs)
         latent = front["latent"]
         speaker = {"sid": inputs["sid"]} if "sid" in inputs else {}
-        speech = self._vocoder.speak(
-            lambda start, end: {"latent": latent[:, :, start:end], **speaker}, latent.shape[2]
-        )
-        return front["durations"].ravel().astype(int) * self._vocoder.samples_per_frame, speech
+        frame = self._vocoder.samples_per_frame
+
+        def speak(unheard: int) -> Speech:
+            return self._vocoder.speak(
+                lambda start, end, _: {"latent": latent[:, :, start:end], **speaker},
+                latent.shape[2],
+                unheard=unheard // frame,
+            )
+
+        return front["durations"].ravel().astype(int) * frame, speak
 
 
 def load_model(

@@ -145,9 +145,8 @@ class Link:
                 voice.quality = self._quality.get(voice.id, of_engine)
             catalog = Catalog(status.capabilities)
         costs = {cost.profile: cost for cost in status.costs}
-        replica = Replica(
-            self.replica.address, status.state, catalog, costs, status.streams, status.warm_voices
-        )
+        streams, warm = tuple(status.streams), frozenset(status.warm_voices)
+        replica = Replica(self.replica.address, status.state, catalog, costs, streams, warm)
         if replica.ready and not self._reported.ready:
             logger.info("backend %s (%s) is ready", replica.address, catalog.engine)
         self._reported, self._error = replica, ""

@@ -1,5 +1,6 @@
 """The Prometheus metrics of every server. No label takes its value from a request."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Mapping
 
 import prometheus_client
@@ -16,6 +17,9 @@ class Metrics:
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(namespace="voxroute", registry=registry)
+        Gauge("voxroute_tasks", "Tasks that the event loop holds.", registry=registry).set_function(
+            lambda: len(asyncio.all_tasks())
+        )
         self.first_audio = Histogram(
             "voxroute_first_audio_seconds",
             "Time from a stream's first complete segment to its first audible sample.",

@@ -80,7 +80,7 @@ class Utterance:
             self._summary.underruns += 1
             self._metrics.underruns.labels(engine).inc()
         if audible and not booking.has_spoken:
-            booking.has_spoken = True
+            booking.count_first_audio()
             self._record_first_audio(booking)
 
     def _record_first_audio(self, booking: Booking) -> None:

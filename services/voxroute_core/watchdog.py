@@ -62,7 +62,7 @@ class Watchdog:
             if evidence >= 1 and self._can_move(evidence >= _RELUCTANCE):
                 stall.reschedule(loop.time())
             else:
-                timer = loop.call_later(_CHECK_SECONDS, check, latest)
+                timer = loop.call_later(max(self._calm_seconds(), _CHECK_SECONDS), check, latest)
 
         try:
             async with asyncio.timeout(None) as stall:
@@ -75,27 +75,32 @@ class Watchdog:
             message = f"backend {self._booking.address} stalled while its listener was waiting"
             raise VoxrouteError(grpc.StatusCode.UNAVAILABLE, message, "BACKEND_STALLED") from None
 
+    def _calm_seconds(self) -> float:
+        """For how long there is nothing to act on."""
+        # Another might have to compute the segment as far as this one had.
+        takeover = self._longest_wait_ms / 1000 + self._output_at - self._began_at
+        in_hand = self._booking.clock.seconds_in_hand() - takeover - SILENCE_SECONDS
+        return max(in_hand, self._output_at + SILENCE_SECONDS - time.monotonic())
+
     def _evidence(self) -> float:
         """From 1 on, it has stalled."""
         booking, now = self._booking, time.monotonic()
-        if booking.batch or now - self._output_at < SILENCE_SECONDS:
+        if booking.batch or self._calm_seconds() > 0:
             return 0.0
         replica, offer = self._admission.replica_of(booking), booking.chosen.offer
         reported_at = replica.reported_at if replica else now  # One that has left is not followed.
+        late = now - max(self._output_at, booking.clock.runs_dry_at)
+        silent = now - max(self._output_at, reported_at)
+        if late <= 0 and self._output_at > self._began_at:  # Spares the prediction below.
+            return silent / SILENCE_SECONDS
         if replica is None or offer.cost_profile not in replica.costs:
             replica = booking.chosen.replica
         prediction = replica.predict(offer, self._length, 1.0)
         self._longest_wait_ms = max(self._longest_wait_ms, prediction.first_audio_ms)
         expected = self._longest_wait_ms / 1000
-        # Another would have to compute the segment as far as this one had.
-        takeover = expected + self._output_at - self._began_at
-        if booking.clock.seconds_in_hand() > takeover + SILENCE_SECONDS:
-            return 0.0
         is_first = self._output_at == self._began_at
         if is_first and self._resumes:
             expected += self._length * _SECONDS_PER_UNIT * prediction.real_time_factor
-        silent = now - max(self._output_at, reported_at)
-        late = now - max(self._output_at, booking.clock.runs_dry_at)
         # Loading a voice can mean a download, which nothing predicts.
         is_loading = is_first and prediction.prepare_ms
         overdue = 0.0 if is_loading else late / (_PATIENCE * expected + SILENCE_SECONDS)

@@ -15,10 +15,12 @@ from voxroute.v1 import backend_pb2, decision_pb2
 from voxroute_core.audio.playback import PlaybackClock
 from voxroute_core.metrics import Metrics
 from voxroute_core.options import SpeechOptions
-from voxroute_core.routing.filters import placement
+from voxroute_core.routing.catalog import Mismatch
+from voxroute_core.routing.filters import no_offer_error, offers_of, placement
 from voxroute_core.routing.policy import Contender, Ruling, decide
 from voxroute_core.routing.replica import MAX_UTILIZATION, Replica
 from voxroute_core.routing.retries import Retries
+from voxroute_core.routing.shortlist import shortlist
 from voxroute_core.speaker import Speaker
 from voxroute_core.telemetry.tracing import span
 from voxroute_core.text.length import ORDINARY_LENGTH
@@ -35,6 +37,7 @@ class Booking:
     clock: PlaybackClock = dataclasses.field(default_factory=PlaybackClock)
     computing: bool = True
     has_spoken: bool = False
+    _load: backend_pb2.StreamLoad | None = None
 
     @property
     def address(self) -> str:
@@ -54,20 +57,26 @@ class Booking:
         """False for a stream that has gone quiet, waiting for text or for its reader."""
         return self.computing or (not self.batch and self.clock.seconds_in_hand() > 0)
 
+    def move_to(self, chosen: Contender) -> None:
+        self.chosen, self._load = chosen, None
+
+    def count_first_audio(self) -> None:
+        self.has_spoken, self._load = True, None
+
     def load(self) -> backend_pb2.StreamLoad:
-        prediction = self.chosen.prediction
-        waiting = not (self.has_spoken or self.batch)
-        own_ms = prediction.first_audio_ms - prediction.queue_ms
-        if self.chosen.replica.catalog.capabilities.prepares_aside:
-            own_ms -= prediction.prepare_ms
-        return backend_pb2.StreamLoad(
-            stream_id=self.stream_id,
-            utilization=0 if self.batch else prediction.real_time_factor,
-            pending_ms=own_ms if waiting else 0,
-            longest_step_ms=self.chosen.replica.costs[
-                self.chosen.offer.cost_profile
-            ].longest_step_ms,
-        )
+        """Kept, since every decision asks for it."""
+        if self._load is None:
+            prediction, replica = self.chosen.prediction, self.chosen.replica
+            own_ms = prediction.first_audio_ms - prediction.queue_ms
+            if replica.catalog.capabilities.prepares_aside:
+                own_ms -= prediction.prepare_ms
+            self._load = backend_pb2.StreamLoad(
+                stream_id=self.stream_id,
+                utilization=0 if self.batch else prediction.real_time_factor,
+                pending_ms=0 if self.has_spoken or self.batch else own_ms,
+                longest_step_ms=replica.costs[self.chosen.offer.cost_profile].longest_step_ms,
+            )
+        return self._load
 
 
 class Admission:
@@ -87,12 +96,12 @@ class Admission:
         metrics.report_saturation(self._saturation)
 
     def decide(self, options: SpeechOptions, length: int) -> Ruling:
-        return decide(options, length, list(map(self._corrected, self._speaker.replicas())))
+        return decide(options, length, self._shortlist())
 
     def languages(self, options: SpeechOptions) -> set[str]:
         """The primary languages of the voices that could serve the request."""
-        catalogs = (replica.catalog for replica in self._speaker.replicas())
-        allowed = {catalog for catalog in catalogs if not placement(catalog, options)}
+        catalogs = {r.catalog.fingerprint: r.catalog for r in self._speaker.replicas()}
+        allowed = [catalog for catalog in catalogs.values() if not placement(catalog, options)]
         return set().union(*(catalog.primary_languages(options) for catalog in allowed))
 
     def refuse_impossible(self, options: SpeechOptions) -> None:
@@ -100,11 +109,11 @@ class Admission:
         if not (options.language or options.voice):  # The text will tell, so any will do here.
             any_language = min(self.languages(options), default=None)
             options = dataclasses.replace(options, language=any_language)
-        try:
-            self.decide(options, ORDINARY_LENGTH)
-        except VoxrouteError as error:
+        samples = list({replica.pool: replica for replica in self._speaker.replicas()}.values())
+        if all(isinstance(offers_of(r, options, last_resort=True), Mismatch) for r in samples):
+            error = no_offer_error(options, self._speaker.replicas())
             if error.code is not grpc.StatusCode.UNAVAILABLE:  # That may pass before text comes.
-                raise
+                raise error
 
     @contextmanager
     def admit(self, options: SpeechOptions, length: int) -> Iterator[Booking]:
@@ -129,7 +138,7 @@ class Admission:
 
     def best(self, options: SpeechOptions, without: Container[str]) -> Contender | None:
         """Who would take a stream, apart from the replicas at these addresses."""
-        others = [self._corrected(r) for r in self._speaker.replicas() if r.address not in without]
+        others = self._shortlist(without)
         try:
             outcome = decide(options, ORDINARY_LENGTH, others).outcome if others else None
         except VoxrouteError:
@@ -138,7 +147,7 @@ class Admission:
 
     def move(self, booking: Booking, successor: Contender) -> None:
         self._release(booking)
-        booking.chosen = successor
+        booking.move_to(successor)
         self._bookings[booking.address].add(booking)
 
     def replica_of(self, booking: Booking) -> Replica | None:
@@ -161,10 +170,15 @@ class Admission:
         shares = defaultdict(list)
         for replica in map(self._corrected, self._speaker.replicas()):
             if replica.ready:
-                lanes = replica.catalog.capabilities.concurrency or 1
                 busy = sum(stream.utilization for stream in replica.streams)
-                shares[replica.catalog.engine].append(busy / lanes / MAX_UTILIZATION)
+                shares[replica.catalog.engine].append(
+                    busy / replica.catalog.lanes / MAX_UTILIZATION
+                )
         return {engine: fmean(each) for engine, each in shares.items()}
+
+    def _shortlist(self, without: Container[str] = ()) -> list[Replica]:
+        replicas = (r for r in self._speaker.replicas() if r.address not in without)
+        return list(map(self._corrected, shortlist(replicas, self._bookings)))
 
     def _corrected(self, replica: Replica, without: Booking | None = None) -> Replica:
         others = [s for s in replica.streams if not s.stream_id.startswith(self._id_prefix)]

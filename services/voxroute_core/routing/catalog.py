@@ -4,12 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from cachetools import LRUCache
+
 from voxroute.enums import VOICE_KIND
 from voxroute.v1 import backend_pb2, decision_pb2, voice_pb2
 from voxroute_core.errors import quoted
 from voxroute_core.languages import is_within, primary_language
 from voxroute_core.options import SpeechOptions
 from voxroute_core.voice_id import VoiceId
+
+_Needs = tuple[str, bool, bool]
+"""All that `_objection` reads from a request."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +44,14 @@ class Catalog:
     def __init__(self, capabilities: backend_pb2.Capabilities) -> None:
         self.capabilities = capabilities
         self.engine = capabilities.engine
+        self.lanes = capabilities.concurrency or 1
+        self.fingerprint = hash(capabilities.SerializeToString(deterministic=True))
+        """The same for replicas that can stand in for each other."""
         self._by_id = {voice.id: voice for voice in capabilities.voices}
         self._by_language: dict[str, list[voice_pb2.Voice]] = defaultdict(list)
         self._tags_by_kind: dict[str, set[str]] = defaultdict(set)
-        self._usable_languages: dict[tuple[str, bool, bool], set[str]] = {}
+        self._usable_languages: dict[_Needs, set[str]] = {}
+        self._offers: LRUCache[tuple[_Needs, str, float], list[Offer] | Mismatch] = LRUCache(32)
         for voice in capabilities.voices:
             self._tags_by_kind[_kind(voice)].update(voice.languages)
             for language in {primary_language(tag) for tag in voice.languages}:
@@ -54,8 +63,7 @@ class Catalog:
 
     def primary_languages(self, options: SpeechOptions) -> set[str]:
         """Those of the voices that the request may use."""
-        custom = options.custom_voice
-        key = _kind_needed(options), bool(custom and custom.text), options.allow_non_commercial
+        key = _needs(options)
         if key not in self._usable_languages:
             self._usable_languages[key] = {
                 language
@@ -70,7 +78,14 @@ class Catalog:
 
     def best_offers(self, options: SpeechOptions) -> list[Offer] | Mismatch:
         """The preferred voice of each quality and regional fit."""
-        language, kind = options.language or options.default_language, _kind_needed(options)
+        language = options.language or options.default_language
+        key = _needs(options), language, options.speed
+        if (offers := self._offers.get(key)) is None:
+            offers = self._offers[key] = self._find_offers(options, language)
+        return offers
+
+    def _find_offers(self, options: SpeechOptions, language: str) -> list[Offer] | Mismatch:
+        kind = _kind_needed(options)
         if kind not in self._tags_by_kind:
             reason = "has no preset voices" if kind == "preset" else f"cannot {kind} voices"
             return Mismatch(decision_pb2.VERDICT_WRONG_KIND, reason)
@@ -120,6 +135,11 @@ def _kind(voice: voice_pb2.Voice) -> str:
 
 def _kind_needed(options: SpeechOptions) -> str:
     return options.custom_voice.kind if options.custom_voice else "preset"
+
+
+def _needs(options: SpeechOptions) -> _Needs:
+    custom = options.custom_voice
+    return _kind_needed(options), bool(custom and custom.text), options.allow_non_commercial
 
 
 def _objection(voice: voice_pb2.Voice, options: SpeechOptions) -> Mismatch | None:

@@ -1,8 +1,9 @@
 """The snapshot that the policy decides over, and what can be predicted from it."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from voxroute.v1 import backend_pb2, decision_pb2
 from voxroute_core.routing.catalog import Catalog, Offer
@@ -11,7 +12,7 @@ MAX_UTILIZATION = 0.9
 """Beyond this share of its time, an engine has no slack for its uneven steps."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Replica:
     """One backend process at one moment."""
 
@@ -35,8 +36,18 @@ class Replica:
     @property
     def rivals(self) -> Sequence[backend_pb2.StreamLoad]:
         """The streams that a new one would share its lane with."""
-        lanes = self.catalog.capabilities.concurrency or 1
+        lanes = self.catalog.lanes
         return self.streams[lanes - 1 :: lanes]
+
+    @cached_property
+    def pool(self) -> Hashable:
+        """The same for replicas that differ only in speed and load."""
+        return self.catalog.fingerprint, self.state, frozenset(self.warm_voices)
+
+    @cached_property
+    def pace(self) -> float:
+        """The real-time factor of its fastest path."""
+        return min((cost.real_time_factor for cost in self.costs.values()), default=0.0)
 
     @property
     def segment_limit(self) -> int:
@@ -64,9 +75,11 @@ class Replica:
         alone_ms = cost.first_audio_base_ms + cost.first_audio_ms_per_unit * units
         # It waits out the step in progress and the streams that have yet to speak, and then gets
         # only the time that playing streams leave.
-        step_ms = max((stream.longest_step_ms for stream in rivals), default=0.0)
-        pending_ms = sum(stream.pending_ms for stream in rivals)
-        busy = sum(stream.utilization for stream in rivals)
+        step_ms = pending_ms = busy = 0.0
+        for stream in rivals:
+            step_ms = max(step_ms, stream.longest_step_ms)
+            pending_ms += stream.pending_ms
+            busy += stream.utilization
         total_ms = step_ms + (pending_ms + alone_ms) / (1 - min(busy, MAX_UTILIZATION))
         return decision_pb2.Prediction(
             first_audio_ms=total_ms + prepare_ms,

@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import uvloop
+
 from voxroute_core.errors import StartupError
 from voxroute_core.serving.server import Server
 from voxroute_core.settings import ServerSettings, SettingsLoader
@@ -42,7 +44,7 @@ def run_process(
         loader = SettingsLoader(config_file)
         settings = loader.server(flags)
         configure_logging(name, settings)
-        asyncio.run(run(loader, settings))
+        uvloop.run(run(loader, settings))
     except StartupError as error:
         if settings and settings.log_format == "json":
             logger.error("%s", error)

@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 export UV
 
-.PHONY: setup environments demo test test-fleet test-agent test-engines test-install test-languages bench chaos lint format stubs calibrate
+.PHONY: setup environments demo test test-fleet test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -44,6 +44,9 @@ bench: environments ## Measure speed, fidelity and memory beside the peers; run 
 
 chaos: setup ## Kill, freeze, restart and overload real backends; run nothing else meanwhile
 	$(BIN)/python -m tests.chaos $(ONLY)
+
+test-chaos: setup ## Run the same briefly, and judge the outcomes but not the timings
+	$(BIN)/python -m tests.chaos --short $(ONLY)
 
 lint: setup ## Check style, types, imports, the protos and the generated stubs
 	$(BIN)/ruff check

@@ -25,3 +25,5 @@ class Result:
     measured: str
     target: str = ""
     met: bool = True
+    timed: bool = False
+    """It depends on the machine's speed, so a short run shows it and does not judge it."""

@@ -6,7 +6,7 @@ import sys
 from tools.kokoro_voices import provide_voices
 
 
-def main(known, names):
+def main(known, names, *, judge_timings=True):
     """Runs those named, or all. Exits with 1 if a target is missed."""
     if unknown := set(names) - known.keys():
         sys.exit(f"there is no {', '.join(unknown)}; there are {', '.join(known)}")
@@ -16,7 +16,8 @@ def main(known, names):
     missed = False
     for name in names or known:
         for result in known[name]():
-            verdict = "" if result.met else " **missed**"
+            misses = not result.met and (judge_timings or not result.timed)
+            verdict = " **missed**" if misses else ""
             print(f"| {result.what} | {result.measured} | {result.target}{verdict} |", flush=True)
-            missed |= not result.met
+            missed |= misses
     sys.exit(missed)

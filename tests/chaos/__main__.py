@@ -1,16 +1,24 @@
-"""Puts real processes through faults and overload: those named as arguments, or all."""
+"""Puts real processes through faults and overload: those named as arguments, or all.
+
+With `--short`, each runs briefly, and only its outcomes are judged.
+"""
 
 import sys
+from functools import partial
 
 from tests.benchmarks.runner import main
-from tests.chaos import faults, overload, rolling, soak
+from tests.chaos import budgets, faults, overload, rolling, router, soak
 
 SCENARIOS = {
     "faults": faults.run,
     "rolling": rolling.run,
+    "budgets": budgets.run,
     "overload": overload.run,
+    "router": router.run,
     "soak": soak.run,
 }
 
 if __name__ == "__main__":
-    main(SCENARIOS, sys.argv[1:])
+    short, names = "--short" in sys.argv, [name for name in sys.argv[1:] if name != "--short"]
+    runs = {name: partial(run, short) for name, run in SCENARIOS.items()}
+    main(runs, names, judge_timings=not short)

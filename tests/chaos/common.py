@@ -17,9 +17,14 @@ class Listener:
     events: list = field(default_factory=list)
     longest_gap: float = 0.0
     runs_dry_at: float | None = None
+    first_audio_ms: float | None = None
     error: voxroute.VoxrouteError | None = None
     seconds: float = 0.0
     """From the request to the end of the call."""
+
+    @property
+    def was_refused(self):
+        return bool(self.error) and self.error.reason in ("NO_CAPACITY", "OVER_BUDGET")
 
     async def follow(self, events):
         try:
@@ -27,6 +32,7 @@ class Listener:
                 self.events.append(event)
                 if isinstance(event, voxroute.Audio):
                     now = time.monotonic()
+                    self.first_audio_ms = self.first_audio_ms or (now - self.began) * 1000
                     dry = self.runs_dry_at or now
                     self.longest_gap = max(self.longest_gap, now - dry)
                     self.runs_dry_at = max(dry, now) + len(event.pcm) / BYTES_PER_SECOND

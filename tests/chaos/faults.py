@@ -1,7 +1,6 @@
 """Kills and freezes a backend while it computes a segment, with a spare replica up."""
 
 import asyncio
-import os
 import random
 import signal
 from collections import defaultdict
@@ -17,7 +16,6 @@ from tests.support.servers import Heard, eventually
 from tests.support.whisper import edit_distance, transcribe, words
 from voxroute.stack import LocalStack
 
-EACH = int(os.environ.get("FAULTS_EACH", "25"))
 FAULTS = {"kills": (signal.SIGKILL, 300), "freezes": (signal.SIGSTOP, 800)}
 
 
@@ -27,7 +25,7 @@ async def listen_through_fault(client, stack, text, fault, chance):
     async def admits():
         return (await client.route(text)).chosen
 
-    await eventually(admits, 120)  # A freeze counts as slowness until it is forgotten.
+    await eventually(admits, 120)  # One that restarted beside other work measures again.
     candidate = (await client.route(text)).candidates[0]
     alone_seconds = candidate.real_time_factor * len(text) / 16
     listener = Listener()
@@ -63,34 +61,37 @@ def judged(name, outcomes, target_ms):
         ]
         repeated = max(repeated, sum(again))
         misheard += edit_distance(words(text), words(transcribe(Heard(heard.events).samples)))
-    gap_ms = 1000 * np.quantile([heard.longest_gap for _, heard in whole], 0.95)
+    median_ms, gap_ms = 1000 * np.quantile([heard.longest_gap for _, heard in whole], [0.5, 0.95])
     failed, count = len(outcomes) - len(whole), sum(len(words(text)) for text, _ in whole)
-    return Result(
+    yield Result(
         f"{name} ({len(outcomes)})",
         f"{failed} failed, {lost} words lost, at most {repeated} repeated; Whisper differs in "
-        f"{misheard} of {count} words; gap p95 {gap_ms:.0f} ms",
-        f"0, 0, 1; {target_ms} ms",
-        not failed and not lost and repeated <= 1 and gap_ms < target_ms,
+        f"{misheard} of {count} words",
+        "0, 0, 1",
+        not failed and not lost and repeated <= 1,
     )
+    gaps = f"p50 {median_ms:.0f} ms, p95 {gap_ms:.0f} ms"
+    yield Result("The same, gap", gaps, f"{target_ms} ms", gap_ms < target_ms, timed=True)
 
 
-async def measure(stack):
+async def measure(stack, each):
     chance, texts, outcomes = random.Random(6), cycle(SENTENCES), defaultdict(list)
     async with voxroute.connect(stack.children[-1].address) as client:
         for name, (fault, _) in FAULTS.items():
-            for _ in range(3 * EACH):
+            for _ in range(3 * each + 10):
                 text = next(texts)
                 if heard := await listen_through_fault(client, stack, text, fault, chance):
                     outcomes[name].append((text, heard))
-                if len(outcomes[name]) == EACH:
+                if len(outcomes[name]) == each:
                     break
     return outcomes
 
 
-def run():
-    for engine in ("piper", "kokoro"):
+def run(short):
+    # Kokoro may be too slow for live speech on a busy machine.
+    for engine in ["piper"] if short else ["piper", "kokoro"]:
         with LocalStack(QUIET) as stack:
             stack.start([engine] * 2)
-            outcomes = asyncio.run(measure(stack))
+            outcomes = asyncio.run(measure(stack, 2 if short else 25))
         for name, (_, target_ms) in FAULTS.items():
-            yield judged(f"{engine.title()}, {name}", outcomes[name], target_ms)
+            yield from judged(f"{engine.title()}, {name}", outcomes[name], target_ms)

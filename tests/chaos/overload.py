@@ -10,12 +10,11 @@ from tests.benchmarks.common import SENTENCES, Result
 from tests.chaos.common import QUIET, Listener, arrivals
 from voxroute.stack import LocalStack
 
-SECONDS = 40
 # Shorter than any jitter buffer.
 UNHEARD_GAP_SECONDS = 0.02
 
 
-async def measure(address):
+async def measure(address, seconds):
     chance = random.Random(7)
     async with voxroute.connect(address) as client:
 
@@ -23,27 +22,37 @@ async def measure(address):
             return Listener().follow(client.synthesize(chance.choice(SENTENCES)))
 
         capacity = 1 / np.mean([(await call()).seconds for _ in range(10)])
-        listeners = await arrivals(call, chance, 3 * capacity, SECONDS)
-    refused = [heard for heard in listeners if heard.error and heard.error.reason == "NO_CAPACITY"]
-    admitted = [heard for heard in listeners if heard not in refused]
+        listeners = await arrivals(call, chance, 3 * capacity, seconds)
+    refused = [heard for heard in listeners if heard.was_refused]
+    admitted = [heard for heard in listeners if not heard.was_refused]
     smooth = np.mean([not h.error and h.longest_gap < UNHEARD_GAP_SECONDS for h in admitted])
     refusal_ms = 1000 * np.quantile([heard.seconds for heard in refused], 0.95)
+    failed = sum(bool(heard.error) for heard in admitted)
+    told = sum("retry_after_ms" in heard.error.metadata for heard in refused)
     return [
         Result(
-            f"Three times capacity ({3 * capacity:.1f} calls a second), admitted",
+            f"Three times capacity ({3 * capacity:.1f} calls a second)",
+            f"{failed} admitted failed; {told} of {len(refused)} refusals say when to retry",
+            "0; all",
+            not failed and told == len(refused) > 0,
+        ),
+        Result(
+            "The same, admitted",
             f"{smooth:.1%} of {len(admitted)} gap-free",
             "99%",
             smooth >= 0.99,
+            timed=True,
         ),
         Result(
             "The same, refused",
-            f"{len(refused)}, p95 {refusal_ms:.1f} ms",
+            f"p95 {refusal_ms:.1f} ms",
             "20 ms",
             refusal_ms <= 20,
+            timed=True,
         ),
     ]
 
 
-def run():
+def run(short):
     with LocalStack(QUIET) as stack:
-        return asyncio.run(measure(stack.start(["piper"]).address))
+        return asyncio.run(measure(stack.start(["piper"]).address, 8 if short else 120))

@@ -70,7 +70,7 @@ async def measure(stack, routers):
     return [Result("Rolling restart", measured, "0; 0", not failed and not lost)]
 
 
-def run():
+def run(_short):
     with LocalStack(QUIET) as stack:
         backends = [stack.start_backend("piper").address for _ in range(2)]
         return asyncio.run(measure(stack, [stack.start_router(backends) for _ in range(2)]))

@@ -1,7 +1,6 @@
 """Streams and conversations that are cancelled at random, for a long time."""
 
 import asyncio
-import os
 import random
 from contextlib import suppress
 
@@ -13,19 +12,20 @@ from tests.chaos.common import QUIET, Listener, arrivals
 from tests.support.servers import metric
 from voxroute.stack import LocalStack
 
-MINUTES = float(os.environ.get("SOAK_MINUTES", "20"))
-WARM_UP_SECONDS, CALLS_PER_SECOND = 120, 1.0
+CALLS_PER_SECOND = 1.0
 OPEN_WORK = ("active_streams", "active_conversations", "queued_segments")
 
 
 async def holdings(child):
     process = psutil.Process(child.process.pid)
     work = sum([await metric(child, f"voxroute_{name}") for name in OPEN_WORK])
+    tasks = min([await metric(child, "voxroute_tasks") for _ in range(3)])
     await asyncio.sleep(1)  # For the scrapes' own connections to close.
-    return process.memory_info().rss / 1e6, process.num_threads(), process.num_fds(), work
+    counts = {"tasks": tasks, "threads": process.num_threads(), "descriptors": process.num_fds()}
+    return process.memory_info().rss / 1e6, counts, work
 
 
-async def measure(stack):
+async def measure(stack, minutes):
     chance = random.Random(9)
 
     async def call():
@@ -50,25 +50,32 @@ async def measure(stack):
         await asyncio.sleep(5)
         return errors, [await holdings(child) for child in stack.children]
 
-    _, early = await after(WARM_UP_SECONDS)
-    errors, late = await after(MINUTES * 60)
-    for child, (mb, threads, fds, _), now in zip(stack.children, early, late, strict=True):
-        yield Result(
-            f"{child.name.title()}, after {MINUTES:g} minutes and {len(errors)} calls",
-            f"{mb:.0f} to {now[0]:.0f} MB, {threads} to {now[1]} threads, {fds} to {now[2]} "
-            f"descriptors; {now[3]:.0f} calls left open; {sum(map(bool, errors))} failed",
-            "within 10%; no more; 0; 0",
-            now[0] <= 1.1 * mb
-            and now[1] <= threads
-            and now[2] <= fds
-            and not now[3]
-            and not any(errors),
+    _, early = await after(max(8, minutes * 6))
+    errors, late = await after(minutes * 60)
+    failed = sum(map(bool, errors))
+    yield Result(
+        f"Soak of {minutes:g} minutes", f"{failed} of {len(errors)} calls failed", "0", not failed
+    )
+    for child, (mb, counts, _), (late_mb, late_counts, work) in zip(
+        stack.children, early, late, strict=True
+    ):
+        changes = ", ".join(
+            f"{n:.0f} to {late_counts[name]:.0f} {name}" for name, n in counts.items()
         )
+        yield Result(
+            f"The same, what {child.name} holds",
+            f"{changes}; {work:.0f} calls left open",
+            "no more; 0",
+            all(late_counts[name] <= n for name, n in counts.items()) and not work,
+        )
+        # A short run has not warmed up.
+        memory = f"{mb:.0f} to {late_mb:.0f} MB"
+        yield Result("The same, memory", memory, "within 10%", late_mb <= 1.1 * mb, timed=True)
 
 
-def run():
+def run(short):
     async def results():
-        return [result async for result in measure(stack)]
+        return [result async for result in measure(stack, 0.25 if short else 20)]
 
     with LocalStack(QUIET) as stack:
         stack.start(["piper"])

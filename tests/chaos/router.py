@@ -1,0 +1,128 @@
+"""The router alone, on one core, in front of backends that compute nothing."""
+
+import asyncio
+import gc
+import os
+import random
+import time
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import grpc
+import numpy as np
+import uvloop
+
+from tests.benchmarks.common import SENTENCES, Result
+from tests.chaos import synthetic
+from tests.chaos.common import QUIET, arrivals
+from voxroute.stack import LocalStack
+from voxroute.v1 import backend_pb2, config_pb2, speech_pb2, speech_pb2_grpc
+from voxroute_core.metrics import Metrics
+from voxroute_core.options import SpeechOptions
+from voxroute_core.routing.admission import Admission
+from voxroute_core.routing.catalog import Catalog
+from voxroute_core.routing.replica import Replica
+
+STREAMS, REPLICAS = 300, 500
+STREAM_SECONDS = sum(synthetic.WINDOW_SECONDS)
+Request = speech_pb2.SynthesizeRequest
+
+
+@contextmanager
+def on_core(place):
+    """Children that start inside the block stay there too."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {sorted(allowed)[place]})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+async def first_audio_ms(channel, requests):
+    """None for a stream that fails."""
+    began, waited = time.monotonic(), None
+    try:
+        async for response in speech_pb2_grpc.SpeechServiceStub(channel).Synthesize(iter(requests)):
+            if waited is None and response.HasField("audio"):
+                waited = (time.monotonic() - began) * 1000
+    except grpc.RpcError:
+        return None
+    return waited
+
+
+async def carry_streams(stack, streams, seconds):
+    chance, rate = random.Random(12), streams / STREAM_SECONDS
+    async with synthetic.synthetic_backends(4) as backends:
+        with on_core(0):
+            router = await asyncio.to_thread(stack.start_router, backends)
+        async with (
+            grpc.aio.insecure_channel(router.address) as routed,
+            grpc.aio.insecure_channel(backends[0]) as direct,
+        ):
+
+            def through_router():
+                config = Request(config=config_pb2.SynthesisConfig())
+                return first_audio_ms(routed, [config, Request(text=chance.choice(SENTENCES))])
+
+            def straight():
+                return first_audio_ms(direct, [Request(segment=speech_pb2.PreparedSegment())])
+
+            gc.freeze()  # The callers' own pauses must not count against the router.
+            with on_core(-1):
+                through, alone = await asyncio.gather(
+                    arrivals(through_router, chance, rate, seconds),
+                    arrivals(straight, chance, rate / 10, seconds),
+                )
+    failed, filling = through.count(None), min(streams, len(through) // 2)
+    through = [ms for ms in through[filling:] if ms]
+    median, added = np.quantile(through, [0.5, 0.95]) - np.quantile(alone, [0.5, 0.95])
+    return [
+        Result(f"Router alone, {streams} streams at once", f"{failed} failed", "0", not failed),
+        Result(
+            "The same, added to first audio",
+            f"p50 {median:.1f} ms, p95 {added:.1f} ms",
+            "10 ms",
+            added < 10,
+            timed=True,
+        ),
+    ]
+
+
+def decisions():
+    """Every replica has streams of other routers, and many have one of this router's."""
+    chance, status = random.Random(13), synthetic.STATUS
+
+    def catalog(index):
+        capabilities = backend_pb2.Capabilities()
+        capabilities.CopyFrom(status.capabilities)
+        capabilities.engine = f"engine{index % 2}"
+        return Catalog(capabilities)
+
+    catalogs = list(map(catalog, range(REPLICAS)))
+
+    def replica(index):
+        load = backend_pb2.StreamLoad(stream_id="other-1", utilization=0.1, longest_step_ms=50)
+        costs, streams = {"tone": status.costs[0]}, [load] * chance.randint(1, 6)
+        return Replica(str(index), status.state, catalogs[index], costs, streams)
+
+    replicas, times = list(map(replica, range(REPLICAS))), []
+    admission = Admission(SimpleNamespace(replicas=lambda: replicas), Metrics())
+    gc.freeze()  # As a router does once it is ready.
+    with ExitStack() as admitted:
+        for _ in range(STREAMS):
+            for index in chance.sample(range(REPLICAS), 50):  # Reports keep coming.
+                replicas[index] = replica(index)
+            began = time.perf_counter()
+            admitted.enter_context(admission.admit(SpeechOptions(budget_ms=500), 90))
+            times.append((time.perf_counter() - began) * 1000)
+    median, slow = np.quantile(times, [0.5, 0.95])
+    measured = f"p50 {median:.2f} ms, p95 {slow:.2f} ms"
+    return Result(f"A decision over {REPLICAS} replicas", measured, "2 ms", slow < 2, timed=True)
+
+
+def run(short):
+    yield decisions()
+    for streams in [STREAMS // 3] if short else [STREAMS // 3, STREAMS]:
+        with LocalStack(QUIET) as stack:
+            yield from uvloop.run(carry_streams(stack, streams, 4 if short else 25))

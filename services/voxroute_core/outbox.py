@@ -14,6 +14,7 @@ from voxroute_core.audio.playback import PlaybackClock
 _MAX_UNREAD_NOTICES = 256
 # How long a call that has failed waits for a caller that does not read.
 _LAST_READ_SECONDS = 5.0
+_TIMER_RESOLUTION_SECONDS = 0.001
 
 Work = Coroutine[Any, Any, None]
 
@@ -138,7 +139,7 @@ class Outbox:
                 yield self._notices.popleft()
             elif not self._queue:
                 await self._next_change()
-            elif (wait := self._seconds_until_due()) > 0:
+            elif (wait := self._seconds_until_due()) > _TIMER_RESOLUTION_SECONDS:
                 await self._next_change(wait)
             else:
                 yield self._take()

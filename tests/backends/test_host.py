@@ -10,6 +10,8 @@ from voxroute.v1 import config_pb2
 from voxroute.v1.speech_pb2 import SynthesizeRequest
 from voxroute_backends.host.costs import CostModel, Measurement
 from voxroute_backends.host.cpus import usable_cpus
+from voxroute_backends.host.job import Job
+from voxroute_backends.host.scheduler import next_job
 from voxroute_core.errors import StartupError
 
 
@@ -68,6 +70,16 @@ async def test_scheduling_order(backend, engine, segments):
     engine.let_go()
     await asyncio.gather(*calls)
     assert engine.words == ["blocker", "soon", "late"]
+
+
+@pytest.mark.parametrize(("playing", "gives_way"), [(1, True), (4, False)])
+async def test_a_new_stream_waits_if_the_playing_ones_together_could_not(playing, gives_way):
+    def job(**fields):
+        timing = {"measurement": Measurement(units=1), "expected_step_seconds": 0.2}
+        return Job(start=None, sample_rate=1, gain_db=0, **timing, **fields)
+
+    new, others = job(), [job(playing=True, deadline=1.0) for _ in range(playing)]
+    assert (next_job([new, *others], now=0.0) is new) == gives_way
 
 
 async def test_streams_take_turns_inside_their_sentences(backend, engine):

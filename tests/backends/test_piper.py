@@ -7,12 +7,14 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from piper import PiperVoice, SynthesisConfig
 
-from tests.support.engines import chunks_of, resources, samples_of
+from tests.support.conversations import of_kind
+from tests.support.engines import chunks_of, outputs_of, resources, samples_of, words_of
 from voxroute_backends.hub import hub_file
 from voxroute_backends.piper.engine import PiperEngine
 from voxroute_backends.piper.files import REPOSITORY, hub_path, voice_files
 from voxroute_backends.piper.settings import PiperSettings
 from voxroute_core.errors import StartupError
+from voxroute_core.words import RawWordTimes
 
 DEFAULT = "en_US-ljspeech-medium"
 TEXT = "The ferry leaves at dawn, so bring a warm coat."
@@ -60,6 +62,16 @@ def test_windows_give_the_stock_graphs_samples(name):
         expected = peer(voice_files(name, None)[0], text)
         np.testing.assert_allclose(np.concatenate(chunks), expected, atol=1e-4)
         assert text != TEXT or len(chunks[0]) < max(map(len, chunks[1:]))
+
+
+def test_a_resumed_segment_computes_only_what_will_be_heard():
+    engine, voice = load(DEFAULT)
+    request = {"text": TEXT, "voice": f"piper/{DEFAULT}", "words": words_of(TEXT)}
+    (times,) = of_kind(outputs_of(engine, **request), RawWordTimes)
+    cut = round(times.times[6].start_seconds * voice.sample_rate)
+    whole, resumed = samples_of(engine, **request), samples_of(engine, **request, resume_word=6)
+    assert not resumed[: cut - 512].any()
+    np.testing.assert_allclose(resumed[cut:], whole[cut:], atol=0.02)
 
 
 def test_speed_is_the_inverse_of_the_length_scale():

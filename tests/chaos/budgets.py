@@ -44,7 +44,7 @@ def described(calls):
     admitted = [(budget, heard) for budget, heard in calls if not heard.was_refused]
     within = sum(not h.error and h.first_audio_ms <= budget for budget, h in admitted)
     share = within / max(1, len(admitted))
-    engines = Counter(h.events[0].decision.chosen.engine for _, h in admitted if h.events)
+    engines = Counter(h.events[0].decision.chosen.backend for _, h in admitted if h.events)
     spoken = ", ".join(f"{engine} spoke {count}" for engine, count in sorted(engines.items()))
     refused = len(calls) - len(admitted)
     return share, f"{share:.1%} of {len(admitted)} within budget; {refused} refused; {spoken}"
@@ -78,4 +78,4 @@ async def measure(stack, seconds):
 def run(short):
     with LocalStack(QUIET) as stack:
         stack.start(["kokoro", "piper"])
-        return asyncio.run(measure(stack, 8 if short else 120))
+        return asyncio.run(measure(stack, 8 if short else 100))

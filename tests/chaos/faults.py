@@ -46,21 +46,26 @@ async def listen_through_fault(client, stack, text, fault, chance):
     else:
         victim.process.send_signal(signal.SIGCONT)
     await all_ready(client)
-    return listener if listener.error or of_kind(listener.events, voxroute.Rerouted) else None
+    landed = listener.error or of_kind(listener.events, voxroute.Rerouted)
+    return listener if landed or len(timed_words(listener)) < len(words(text)) else None
 
 
-def judged(name, outcomes, target_ms):
+def timed_words(heard):
+    return [word for event in of_kind(heard.events, voxroute.WordTimes) for word in event.words]
+
+
+def judged(name, outcomes, wanted, target_ms):
     whole = [(text, heard) for text, heard in outcomes if not heard.error]
     lost = repeated = misheard = 0
     for text, heard in whole:
-        timed = [w for event in of_kind(heard.events, voxroute.WordTimes) for w in event.words]
-        moved = of_kind(heard.events, voxroute.Rerouted)[0]
-        lost += len(words(text)) - len(timed)
-        again = [
-            w.text_start >= moved.text_start and w.start_seconds < moved.at_seconds for w in timed
-        ]
-        repeated = max(repeated, sum(again))
-        misheard += edit_distance(words(text), words(transcribe(Heard(heard.events).samples)))
+        timed, written = timed_words(heard), words(text)
+        said = words(transcribe(Heard(heard.events).samples))
+        # Whisper may write two words as one.
+        lost += max(0, len(written) - len(timed), len(written) - len(said) - 1)
+        misheard += edit_distance(written, said)
+        for moved in of_kind(heard.events, voxroute.Rerouted):
+            again = [w for w in timed if w.text_start >= moved.text_start]
+            repeated = max(repeated, sum(w.start_seconds < moved.at_seconds for w in again))
     median_ms, gap_ms = 1000 * np.quantile([heard.longest_gap for _, heard in whole], [0.5, 0.95])
     failed, count = len(outcomes) - len(whole), sum(len(words(text)) for text, _ in whole)
     yield Result(
@@ -68,7 +73,7 @@ def judged(name, outcomes, target_ms):
         f"{failed} failed, {lost} words lost, at most {repeated} repeated; Whisper differs in "
         f"{misheard} of {count} words",
         "0, 0, 1",
-        not failed and not lost and repeated <= 1,
+        len(whole) == wanted and not lost and repeated <= 1,
     )
     gaps = f"p50 {median_ms:.0f} ms, p95 {gap_ms:.0f} ms"
     yield Result("The same, gap", gaps, f"{target_ms} ms", gap_ms < target_ms, timed=True)
@@ -88,10 +93,11 @@ async def measure(stack, each):
 
 
 def run(short):
+    each = 2 if short else 25
     # Kokoro may be too slow for live speech on a busy machine.
     for engine in ["piper"] if short else ["piper", "kokoro"]:
         with LocalStack(QUIET) as stack:
             stack.start([engine] * 2)
-            outcomes = asyncio.run(measure(stack, 2 if short else 25))
+            outcomes = asyncio.run(measure(stack, each))
         for name, (_, target_ms) in FAULTS.items():
-            yield from judged(f"{engine.title()}, {name}", outcomes[name], target_ms)
+            yield from judged(f"{engine.title()}, {name}", outcomes[name], each, target_ms)

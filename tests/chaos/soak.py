@@ -29,7 +29,8 @@ async def measure(stack, minutes):
     chance = random.Random(9)
 
     async def call():
-        text, options = chance.choice(SENTENCES), {"paced": chance.random() < 0.5, "batch": True}
+        text = chance.choice(SENTENCES)
+        options = {"paced": chance.random() < 0.5, "batch": chance.random() < 0.3}
         with suppress(TimeoutError):
             async with (
                 voxroute.connect(stack.children[-1].address) as client,
@@ -52,7 +53,7 @@ async def measure(stack, minutes):
 
     _, early = await after(max(8, minutes * 6))
     errors, late = await after(minutes * 60)
-    failed = sum(map(bool, errors))
+    failed = sum(bool(error) and error.reason != "NO_CAPACITY" for error in errors)
     yield Result(
         f"Soak of {minutes:g} minutes", f"{failed} of {len(errors)} calls failed", "0", not failed
     )

@@ -7,6 +7,7 @@ from voxroute_core.options import SpeechOptions
 from voxroute_core.routing.catalog import Catalog
 from voxroute_core.routing.policy import decide, deciding_length
 from voxroute_core.routing.replica import Replica
+from voxroute_core.routing.shortlist import PER_POOL, shortlist
 from voxroute_core.voice_id import VoiceId
 
 CUDA = config_pb2.HARDWARE_CUDA
@@ -196,3 +197,14 @@ def test_a_language_whose_backend_is_away_is_unavailable_not_unsupported(state):
 def test_a_short_opening_decides_only_when_it_is_all_there_is():
     assert deciding_length("Hi!", more_may_follow=False) == 3
     assert deciding_length("Hi!", more_may_follow=True) == 80
+
+
+def test_a_large_pool_is_cut_to_its_least_loaded_and_hides_no_other():
+    crowd = [replica("quick", 40, 50, address=f"busy{n}", busy=0.3) for n in range(100)]
+    slow = [replica("quick", 40, 50, address=f"slow{n}", factor=2) for n in range(20)]
+    idle, booked = (replica("quick", 40, 50, address=name) for name in ("idle", "booked"))
+    rare = replica("fine", 80, 400, busy=0.5)
+    listed = shortlist([*crowd, *slow, booked, idle, rare], {"booked": 3})
+    names = {r.address for r in listed}
+    assert len(listed) == PER_POOL + 1
+    assert {name for name in names if not name.startswith("busy")} == {"idle", "fine"}

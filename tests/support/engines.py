@@ -21,14 +21,14 @@ def words_of(text, **phonemes):
     return [Word(*match.span(), phonemes.get(match[0], "")) for match in found]
 
 
-def outputs_of(engine, text, voice, *, profile="", language="en-US", speed=1.0, words=()):
+def outputs_of(engine, text, voice, *, profile="", language="en-US", speed=1.0, **fields):
     request = EngineRequest(
         text=text,
         voice=VoiceId.parse(voice),
         language=language,
         speed=speed,
         cost_profile=profile,
-        words=words,
+        **fields,
     )
     return list(engine.synthesize(request))
 

@@ -37,8 +37,10 @@ def next_job(jobs: Sequence[Job], now: float) -> Job:
     live = [job for job in jobs if not job.batch]
     playing = sorted((job for job in live if job.playing), key=_deadline)
     waiting = min((job for job in live if not job.playing), key=_claim, default=None)
-    if waiting and _can_wait(playing, now + _STEPS_TO_START * waiting.expected_step_seconds):
-        return waiting
+    if waiting:
+        steps = 1 if waiting.exclusive else _STEPS_TO_START
+        if _can_wait(playing, now + steps * waiting.expected_step_seconds):
+            return waiting
     return playing[0] if playing else min(jobs, key=_deadline)
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from statistics import fmean
@@ -170,15 +170,19 @@ class Admission:
         shares = defaultdict(list)
         for replica in map(self._corrected, self._speaker.replicas()):
             if replica.ready:
-                busy = sum(stream.utilization for stream in replica.streams)
-                shares[replica.catalog.engine].append(
-                    busy / replica.catalog.lanes / MAX_UTILIZATION
-                )
+                share = replica.busy / replica.catalog.lanes / MAX_UTILIZATION
+                shares[replica.catalog.engine].append(share)
         return {engine: fmean(each) for engine, each in shares.items()}
 
     def _shortlist(self, without: Container[str] = ()) -> list[Replica]:
         replicas = (r for r in self._speaker.replicas() if r.address not in without)
-        return list(map(self._corrected, shortlist(replicas, self._bookings)))
+        starting = Counter(
+            address
+            for address, bookings in self._bookings.items()
+            for booking in bookings
+            if not (booking.has_spoken or booking.batch)
+        )
+        return list(map(self._corrected, shortlist(replicas, starting)))
 
     def _corrected(self, replica: Replica, without: Booking | None = None) -> Replica:
         others = [s for s in replica.streams if not s.stream_id.startswith(self._id_prefix)]

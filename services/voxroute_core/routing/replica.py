@@ -45,6 +45,11 @@ class Replica:
         return self.catalog.fingerprint, self.state, frozenset(self.warm_voices)
 
     @cached_property
+    def busy(self) -> float:
+        """The lanes' worth of time that its live streams need."""
+        return sum(stream.utilization for stream in self.streams)
+
+    @cached_property
     def pace(self) -> float:
         """The real-time factor of its fastest path."""
         return min((cost.real_time_factor for cost in self.costs.values()), default=0.0)

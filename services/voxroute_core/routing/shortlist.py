@@ -2,22 +2,21 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sized
+from collections.abc import Hashable, Iterable, Mapping
 
 from voxroute_core.routing.replica import Replica
 
 PER_POOL = 8
 
 
-def shortlist(replicas: Iterable[Replica], booked: Mapping[str, Sized]) -> list[Replica]:
+def shortlist(replicas: Iterable[Replica], starting: Mapping[str, int]) -> list[Replica]:
     """Of replicas that are alike, only the least loaded can win.
 
-    `booked` has this server's own streams by address, which a report may not show yet.
+    `starting` counts this server's own new streams by address, which a report may not show yet.
     """
 
     def load(replica: Replica) -> float:
-        reported, own = len(replica.streams), len(booked.get(replica.address, ()))
-        return (1 + (own if own > reported else reported)) * replica.pace
+        return replica.busy + (1 + starting.get(replica.address, 0)) * replica.pace
 
     pools: dict[Hashable, list[Replica]] = defaultdict(list)
     for replica in replicas:

@@ -47,7 +47,9 @@ def described(calls):
     engines = Counter(h.events[0].decision.chosen.backend for _, h in admitted if h.events)
     spoken = ", ".join(f"{engine} spoke {count}" for engine, count in sorted(engines.items()))
     refused = len(calls) - len(admitted)
-    return share, f"{share:.1%} of {len(admitted)} within budget; {refused} refused; {spoken}"
+    warned = sum(h.events[0].decision.over_budget for _, h in admitted if h.events)
+    counts = f"{warned} flagged beforehand; {refused} refused; {spoken}"
+    return share, f"{share:.1%} of {len(admitted)} within budget; {counts}"
 
 
 async def measure(stack, seconds):

@@ -38,8 +38,8 @@ class Session:
         # In the file's order. The default starts branches early, and holds their tensors.
         options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
         options.log_severity_level = _ERRORS_ONLY
-        # Idle threads would spin on the cores that the next session, or the router, needs.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Idle threads would spin on the cores that another backend, or the router, needs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         gpu = [(CUDA_PROVIDER, _CUDA_OPTIONS)] if hardware == "cuda" else []
         try:
             self._session = onnxruntime.InferenceSession(

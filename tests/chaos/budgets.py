@@ -59,9 +59,10 @@ async def measure(stack, seconds):
         voxroute.connect(stack.children[2].address) as router,
     ):
         rate = LOAD * await calls_per_second([kokoro, piper], seconds / 6)
+        await asyncio.sleep(0.3 * seconds)  # Until the backends have forgotten that slow spell.
         routed = await offer([router], rate, seconds)
-        in_turn = await offer([kokoro, piper], rate, seconds / 2)
-        best = await offer([kokoro], rate, seconds / 2)
+        in_turn = await offer([kokoro, piper], rate, seconds / 3)
+        best = await offer([kokoro], rate, seconds / 3)
     failed = sum(bool(heard.error) and not heard.was_refused for _, heard in routed)
     share, measured = described(routed)
     return [

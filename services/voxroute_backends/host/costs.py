@@ -51,6 +51,10 @@ class CostModel:
         self._recent: deque[Measurement] = deque(maxlen=_WINDOW)
         self.cost = self._estimate()
 
+    @property
+    def factor_at_warm_up(self) -> float:
+        return self._warm_up.real_time_factor
+
     def expected_speech_seconds(self, units: float) -> float:
         known = [self._warm_up, *self._recent]
         return units * sum(m.speech_seconds for m in known) / sum(m.units for m in known)

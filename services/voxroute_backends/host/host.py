@@ -75,11 +75,12 @@ class Host:
         """Measures again whatever seemed too slow for live speech, while the engine is idle.
 
         The machine may only have been busy at warm-up, and refused traffic would never show that.
+        A slow spell in live traffic needs no such check, since it is forgotten.
         """
         assert self._loaded is not None
         wait = RECHECK_SECONDS
         while True:
-            fast = {n for n, m in self._costs.items() if m.cost.real_time_factor <= MAX_UTILIZATION}
+            fast = {n for n, m in self._costs.items() if m.factor_at_warm_up <= MAX_UTILIZATION}
             if slow := self._costs.keys() - fast:
                 logger.warning("too slow here for live speech: %s", ", ".join(sorted(slow)))
             await asyncio.sleep(wait)

@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 export UV
 
-.PHONY: setup environments demo test test-fleet test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
+.PHONY: setup environments demo test test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -30,6 +30,12 @@ test-agent: setup .venv-chat/.installed ## Test listening and `talk`, also with 
 
 test-fleet: setup ## Test processes, failover, discovery, draining, security and telemetry
 	$(BIN)/pytest -m fleet
+
+test-deploy: setup build/deploy-tools/.installed ## Test the chart, the alerts and the dashboard
+	PATH="$(CURDIR)/build/deploy-tools/bin:$$PATH" $(BIN)/pytest -m deploy
+
+test-images: setup ## Build the router and Piper images with buildah, and speak through them
+	$(BIN)/pytest -m images
 
 test-install: setup ## Install a wheel and a git URL outside the checkout, and run them
 	$(BIN)/pytest -m install
@@ -79,6 +85,10 @@ $(UV):
 
 .venv/.installed: pyproject.toml uv.lock | $(UV)
 	$(UV) sync --quiet --locked --extra local --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+	touch $@
+
+build/deploy-tools/.installed: tools/deploy_tools.sh
+	$< $(@D)
 	touch $@
 
 .venv-chat/.installed: pyproject.toml uv.lock | .venv/.installed

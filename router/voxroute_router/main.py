@@ -41,7 +41,7 @@ async def running_router(
     fleet = Fleet(settings, router_settings, metrics)
     speech = SpeechService(with_phrase_cache(fleet, settings, metrics), settings, metrics, agent)
     routing = RouterService(fleet, speech.admission, settings)
-    server = Server(settings, metrics)
+    server = Server(settings, metrics, routes=[])
     server.add_service("SpeechService", add_SpeechServiceServicer_to_server, speech)
     server.add_service("RouterService", add_RouterServiceServicer_to_server, routing)
 

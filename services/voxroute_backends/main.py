@@ -90,6 +90,11 @@ def run(
 
     disable_library_telemetry()
     status = run_process(name, serve, config_file=config_file, flags=flags, supervised=supervised)
+    return leave_engine_threads(status)
+
+
+def leave_engine_threads(status: int) -> int:
+    """Gives the status back, or exits with it at once if an engine's thread still runs."""
     if any(thread.name == ENGINE_THREAD for thread in threading.enumerate()):
         # Finalising the interpreter under a thread in native code aborts the process.
         sys.stderr.flush()

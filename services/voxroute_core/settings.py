@@ -122,6 +122,8 @@ class ServerSettings(Section):
     record_text: bool = False
     """Put callers' text in traces."""
     drain_seconds: float = Field(default=25.0, ge=0)
+    max_connection_age_seconds: float | None = Field(default=None, ge=1, le=2_000_000)
+    """Clients are then told to connect anew, which a load balancer can send elsewhere."""
     keep_alive_seconds: float = Field(default=20.0, gt=0)
     max_idle_seconds: float = Field(default=600.0, gt=0)
     max_first_message_seconds: float = Field(default=30.0, gt=0)

@@ -13,6 +13,9 @@ class Proxy:
         proxy.address = f"127.0.0.1:{proxy._server.sockets[0].getsockname()[1]}"
         return proxy
 
+    def send_new_connections_to(self, target):
+        self._target = target.rsplit(":", 1)
+
     def cut(self):
         self._server.close()
         for writer in self._writers:

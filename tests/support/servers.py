@@ -24,6 +24,7 @@ from voxroute_router.settings import RouterSettings
 class Running:
     address: str
     http_address: str
+    admin_address: str
     client: voxroute.Client
     resources: AsyncExitStack
 
@@ -60,7 +61,8 @@ class Servers:
         resources = AsyncExitStack()
         server = await resources.enter_async_context(starting)
         client = await resources.enter_async_context(voxroute.connect(server.address))
-        self._running.append(Running(server.address, server.http_address, client, resources))
+        addresses = server.address, server.http_address, server.admin_address
+        self._running.append(Running(*addresses, client, resources))
         return self._running[-1]
 
 
@@ -128,6 +130,6 @@ def http_get(address, path):
 
 async def metric(server, name, **labels):
     """The sum of a metric's samples that have these labels, from a real scrape."""
-    _, page = await asyncio.to_thread(http_get, server.http_address, "/metrics")
+    _, page = await asyncio.to_thread(http_get, server.admin_address, "/metrics")
     samples = [s for family in text_string_to_metric_families(page) for s in family.samples]
     return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import Self
 
 DEFAULT_ENGINES = ("kokoro", "piper")
-FREE_PORTS = ("--host", "127.0.0.1", "--port", "0", "--admin-port", "0")
+FREE_PORTS = ("--host", "127.0.0.1", "--port", "0", "--http-port", "0", "--admin-port", "0")
 
-_READY_LINE = re.compile(r"ready grpc=(\S+) http=(\S+)")
+_READY_LINE = re.compile(r"ready grpc=(\S+) http=(\S+)(?: admin=(\S+))?")
 _STOP_SECONDS = 5.0
 _BEHIND_A_ROUTER = {"VOXROUTE_AGENT_ENABLED": "false"}
 
@@ -31,6 +31,7 @@ class Child:
     env: Mapping[str, str]
     address: str = ""
     http_address: str = ""
+    admin_address: str = ""
 
 
 @dataclass
@@ -93,8 +94,13 @@ class LocalStack:
 
     def restart(self, child: Child) -> None:
         """Runs a child that has exited again, on the same ports, and does not wait for it."""
-        port, admin_port = (at.rpartition(":")[2] for at in (child.address, child.http_address))
-        arguments = [*child.arguments, f"--port={port}", f"--admin-port={admin_port}"]
+        listeners = {
+            "--port": child.address,
+            "--http-port": child.http_address,
+            "--admin-port": child.admin_address,
+        }
+        ports = [f"{flag}={address.rpartition(':')[2]}" for flag, address in listeners.items()]
+        arguments = [*child.arguments, *ports]
         with child.process:
             child.process = self._run(child.name, arguments, child.env, subprocess.DEVNULL)
 
@@ -130,7 +136,7 @@ class LocalStack:
         assert process.stdout is not None
         for line in process.stdout:
             if ready := _READY_LINE.match(line):
-                child.address, child.http_address = ready.groups()
+                child.address, child.http_address, child.admin_address = ready.groups(ready[2])
                 return child
         with process:
             self.children.remove(child)

@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
@@ -24,19 +23,21 @@ from voxroute_core.security.keyring import Keyring
 _PROBES = ("/healthz", "/readyz")
 
 
-def admin_app(metrics: Metrics, is_ready: Callable[[], bool]) -> Starlette:
+def metrics_route(metrics: Metrics) -> Route:
     async def scrape(_: Request) -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
+    return Route("/metrics", scrape)
+
+
+def probe_routes(is_ready: Callable[[], bool]) -> list[Route]:
     async def alive(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
     async def ready(_: Request) -> Response:
         return PlainTextResponse("ready\n") if is_ready() else PlainTextResponse("not ready\n", 503)
 
-    return Starlette(
-        routes=[Route("/metrics", scrape), Route("/healthz", alive), Route("/readyz", ready)]
-    )
+    return [Route("/healthz", alive), Route("/readyz", ready)]
 
 
 def behind_keys(app: ASGIApp, keyring: Keyring) -> ASGIApp:

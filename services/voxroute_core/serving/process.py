@@ -58,7 +58,8 @@ def announce_ready(server: Server) -> None:
     """Prints the one line that servers write to standard output. `voxroute up` reads it."""
     # What start-up made lives for ever. Frozen, it no longer lengthens the collector's pauses.
     gc.freeze()
-    print(f"ready grpc={server.address} http={server.http_address}", flush=True)
+    admin = f" admin={server.admin_address}" * (server.admin_address != server.http_address)
+    print(f"ready grpc={server.address} http={server.http_address}{admin}", flush=True)
     # Nobody reads it after this, so a library that prints would fill the pipe and block.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 

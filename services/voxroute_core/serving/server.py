@@ -2,20 +2,24 @@
 
 import ipaddress
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from ssl import SSLContext
 from typing import Any
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+from starlette.applications import Starlette
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp
 
 from voxroute_core.errors import StartupError
 from voxroute_core.metrics import Metrics
 from voxroute_core.security.gate import Gate
 from voxroute_core.security.keyring import Keyring
 from voxroute_core.security.tls import ServerTls
-from voxroute_core.serving.http import admin_app, behind_keys, serve_http
+from voxroute_core.serving.http import behind_keys, metrics_route, probe_routes, serve_http
 from voxroute_core.settings import ServerSettings
 from voxroute_core.telemetry import tracing
 
@@ -29,7 +33,11 @@ logger = logging.getLogger(__name__)
 class Server:
     """Not ready until told so."""
 
-    def __init__(self, settings: ServerSettings, metrics: Metrics) -> None:
+    def __init__(
+        self, settings: ServerSettings, metrics: Metrics, routes: Sequence[BaseRoute] | None = None
+    ) -> None:
+        """With `routes` it has a public HTTP port, even beside an admin port."""
+        self._routes = routes
         self._settings = settings
         self._metrics = metrics
         self._keyring = Keyring(settings)
@@ -45,6 +53,7 @@ class Server:
                 ("grpc.keepalive_time_ms", 30_000),
                 ("grpc.http2.max_pings_without_data", 0),
                 ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+                *_age_options(settings.max_connection_age_seconds),
             ],
         )
         self._health = health.aio.HealthServicer()
@@ -52,6 +61,8 @@ class Server:
         self._ready = False
         self.address = ""
         self.http_address = ""
+        self.admin_address = ""
+        """Where the metrics are."""
 
     def add_service(
         self, name: str, register: Callable[[Any, grpc.aio.Server], None], servicer: object
@@ -88,8 +99,8 @@ class Server:
         warn_if_exposed(settings)
         await self._grpc.start()
         try:
-            async with self._serving_http() as bound_port:
-                self.http_address = f"{host}:{bound_port}"
+            async with AsyncExitStack() as serving:
+                await self._serve_http(serving, host)
                 yield
         finally:
             await self.set_ready(False)
@@ -100,13 +111,31 @@ class Server:
             return self._grpc.add_secure_port(address, self._tls.grpc_credentials())
         return self._grpc.add_insecure_port(address)
 
-    def _serving_http(self) -> AbstractAsyncContextManager[int]:
-        settings, app = self._settings, admin_app(self._metrics, lambda: self._ready)
-        if settings.admin_port is not None:  # For probes and scrapers that have no credentials.
-            return serve_http(app, settings.host, settings.admin_port, "--admin-port", None)
-        tls = self._tls.http_context() if self._tls else None
-        guarded = behind_keys(app, self._keyring)
-        return serve_http(guarded, settings.host, settings.http_port, "--http-port", tls)
+    async def _serve_http(self, serving: AsyncExitStack, host: str) -> None:
+        settings = self._settings
+
+        async def listen(app: ASGIApp, port: int, flag: str, tls: SSLContext | None) -> str:
+            listener = serve_http(app, settings.host, port, flag, tls)
+            return f"{host}:{await serving.enter_async_context(listener)}"
+
+        probes, scrape = probe_routes(lambda: self._ready), metrics_route(self._metrics)
+        public: list[BaseRoute] = [*probes]
+        if settings.admin_port is None:
+            public.append(scrape)
+        else:  # For probes and scrapers that have no credentials.
+            admin = Starlette(routes=[*probes, scrape])
+            self.admin_address = await listen(admin, settings.admin_port, "--admin-port", None)
+        if settings.admin_port is None or self._routes is not None:
+            app = behind_keys(Starlette(routes=[*public, *(self._routes or ())]), self._keyring)
+            tls = self._tls.http_context() if self._tls else None
+            self.http_address = await listen(app, settings.http_port, "--http-port", tls)
+        self.http_address = self.http_address or self.admin_address
+        self.admin_address = self.admin_address or self.http_address
+
+
+def _age_options(seconds: float | None) -> list[tuple[str, int]]:
+    """The grace is left without end, so that no call is cut."""
+    return [("grpc.max_connection_age_ms", round(seconds * 1000))] if seconds else []
 
 
 def warn_if_exposed(settings: ServerSettings) -> None:

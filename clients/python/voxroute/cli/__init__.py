@@ -15,7 +15,7 @@ from voxroute.errors import VoxrouteError
 from voxroute.stack import StackError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (say.say, talk.talk, text.text, serve.up, serve.backend, serve.router):
+for command in (say.say, talk.talk, text.text, serve.up, serve.backend, serve.router, serve.pull):
     app.command()(command)
 for query in (inspect.route, inspect.backends, inspect.voices):
     app.command()(query)

@@ -1,4 +1,4 @@
-"""`up`, `backend` and `router`."""
+"""`up`, `backend`, `router` and `pull`."""
 
 import shutil
 import sys
@@ -98,6 +98,17 @@ def backend(
     flags["threads"] = threads
     run = server_command("backend", extra=engine)
     raise typer.Exit(run(engine, config_file=config, flags=flags, supervised=supervised))
+
+
+def pull(
+    engines: Annotated[list[str], typer.Argument(metavar="ENGINE...", help="Such as kokoro.")],
+    allow_non_commercial: NonCommercial = False,
+    config: Config = None,
+) -> None:
+    """Download and prepare what engines need to start, and serve nothing."""
+    run = server_command("pull", extra=engines[0])
+    flags = {"allow_non_commercial": allow_non_commercial or None}
+    raise typer.Exit(run(engines, config_file=config, flags=flags))
 
 
 def router(

@@ -35,4 +35,5 @@ async def reported_errors(
             with suppress(grpc.aio.InternalError):
                 await context.write(response_type(failure=error.to_failure()))
         details = ((DETAILS_KEY, error.to_status().SerializeToString()),)
-        await context.abort(error.code, error.message, details)
+        with suppress(grpc.aio.InternalError):  # Raised only if the call has ended already.
+            await context.abort(error.code, error.message, details)

@@ -1,0 +1,28 @@
+{{- /* What the schema cannot say, since it takes several values. This renders nothing. */}}
+{{- range include "voxroute.workloads" . | fromJsonArray }}
+  {{- $needed := add .shutdown.preStopSeconds .shutdown.drainSeconds 5 }}
+  {{- if lt (int .shutdown.gracePeriodSeconds) $needed }}
+    {{- fail (printf "%s: shutdown.gracePeriodSeconds must be at least %d, for preStopSeconds, drainSeconds and 5 to exit" .path $needed) }}
+  {{- end }}
+  {{- $service := ternary (print .name "-headless") .name (not .pool) }}
+  {{- if gt (len $service) 63 }}
+    {{- fail (printf "%s: the Service name %s has over 63 characters; shorten the release's name or the pool's" .path $service) }}
+  {{- end }}
+  {{- if and .gpu (not .image) (has .engine (list "piper" "supertonic" "upstream")) }}
+    {{- fail (printf "%s: gpu is set, but %s does not use one" .path .engine) }}
+  {{- end }}
+  {{- if and (not .pool) (not (has .autoscaling.mode (list "none" "hpa-cpu"))) }}
+    {{- fail "router: autoscaling.mode must be none or hpa-cpu, since saturation is the backends'" }}
+  {{- end }}
+  {{- if and (eq .autoscaling.mode "keda") (not $.Values.monitoring.prometheusUrl) }}
+    {{- fail (printf "%s: autoscaling with keda needs monitoring.prometheusUrl" .path) }}
+  {{- end }}
+  {{- if gt (int .autoscaling.minReplicas) (int .autoscaling.maxReplicas) }}
+    {{- fail (printf "%s: autoscaling.minReplicas is above maxReplicas" .path) }}
+  {{- end }}
+{{- end }}
+{{- with .Values.gateway }}
+  {{- if and (or .grpc.host .http.host) (not .parentRefs) }}
+    {{- fail "gateway.parentRefs must name the Gateway for the routes" }}
+  {{- end }}
+{{- end }}

@@ -1,0 +1,35 @@
+{{- $router := include "voxroute.router" . | fromJson }}
+{{- $tls := not (empty .Values.secrets.routerTls) }}
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $router.name }}
+  labels: {{- include "voxroute.workloadLabels" (list $ $router) | nindent 4 }}
+  {{- with $router.service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $router.service.type }}
+  selector: {{- include "voxroute.workloadSelector" (list $ $router) | nindent 4 }}
+  {{- /* No admin port, since this one may face the public. */}}
+  ports:
+    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: {{ ternary "https" "kubernetes.io/h2c" $tls }}}
+    - {name: http, port: 8080, targetPort: http, appProtocol: {{ ternary "https" "http" $tls }}}
+{{- range $w := include "voxroute.workloads" . | fromJsonArray }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $w.name }}{{ if not $w.pool }}-headless{{ end }}
+  labels: {{- include "voxroute.workloadLabels" (list $ $w) | nindent 4 }}
+spec:
+  clusterIP: None
+  {{- if $w.pool }}
+  {{- /* Backends tell routers their state sooner than DNS could, and a draining one still has streams to finish. */}}
+  publishNotReadyAddresses: true
+  {{- end }}
+  selector: {{- include "voxroute.workloadSelector" (list $ $w) | nindent 4 }}
+  ports:
+    - {name: grpc, port: 50051, targetPort: grpc}
+    - {name: admin, port: 9090, targetPort: admin}
+{{- end }}

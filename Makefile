@@ -35,6 +35,7 @@ test-deploy: setup build/deploy-tools/.installed ## Test the chart, the alerts a
 	PATH="$(CURDIR)/build/deploy-tools/bin:$$PATH" $(BIN)/pytest -m deploy
 
 test-images: setup ## Build the router and Piper images with buildah, and speak through them
+	tools/image_base.sh build/image-base.tar
 	$(BIN)/pytest -m images
 
 test-install: setup ## Install a wheel and a git URL outside the checkout, and run them

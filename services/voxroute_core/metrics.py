@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
 
+import grpc
 import prometheus_client
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
@@ -16,6 +17,9 @@ class Metrics:
     def __init__(self) -> None:
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
+        self._saturation: Callable[[], Mapping[str, float]] = dict
+        # First, so that a new engine's zeros are on the same page as its saturation.
+        registry.register(_Saturation(self._survey_engines))
         ProcessCollector(namespace="voxroute", registry=registry)
         Gauge("voxroute_tasks", "Tasks that the event loop holds.", registry=registry).set_function(
             lambda: len(asyncio.all_tasks())
@@ -91,9 +95,37 @@ class Metrics:
         self.errors = Counter(
             "voxroute_errors", "Calls that failed, by gRPC code.", ["code"], registry=registry
         )
+        self._start_at_zero()
 
     def report_saturation(self, by_engine: Callable[[], Mapping[str, float]]) -> None:
-        self.registry.register(_Saturation(by_engine))
+        self._saturation = by_engine
+
+    def _start_at_zero(self) -> None:
+        """Prometheus sees no increase in a series that first appears with its first event."""
+        self.decisions.labels("", "refused")
+        for outcome in ("finished", "failed", "interrupted"):
+            self.turns.labels(outcome)
+        for reason in ("NO_CAPACITY", "QUEUE_FULL", "OVER_BUDGET"):
+            self.shed.labels(reason)
+        for code in grpc.StatusCode:
+            if code is not grpc.StatusCode.OK:
+                self.errors.labels(code.name)
+
+    def _start_engine_at_zero(self, engine: str) -> None:
+        for histogram in (self.first_audio, self.real_time_factor, self.prediction_error):
+            histogram.labels(engine)
+        for counter in (self.audio_seconds, self.underruns, self.budget_misses):
+            counter.labels(engine)
+        for outcome in ("fits", "over_budget"):
+            self.decisions.labels(engine, outcome)
+        for cause in ("lost", "stalled", "failed", "refused"):
+            self.failovers.labels(engine, cause)
+
+    def _survey_engines(self) -> Mapping[str, float]:
+        saturation = self._saturation()
+        for engine in saturation:
+            self._start_engine_at_zero(engine)
+        return saturation
 
 
 class _Saturation(Collector):

@@ -38,11 +38,17 @@ def collector():
         yield running
 
 
+async def assert_says(text, *audio, max_errors=0.15):
+    transcript = await asyncio.to_thread(transcribe, *audio)  # The name server needs the loop.
+    assert word_error_rate(text, transcript) <= max_errors, transcript
+
+
 async def passes_helm_test(node):
     pod = await node.helm_test()
     assert pod.process.returncode == 0, pod.log
-    transcript = transcribe(*read_wav(pod.root / "tmp/speech.wav"))
-    assert word_error_rate("Your table is ready.", transcript) <= 0.25, transcript
+    await assert_says(
+        "Your table is ready.", *read_wav(pod.root / "tmp/speech.wav"), max_errors=0.25
+    )
     return json.loads(pod.log)
 
 
@@ -61,7 +67,7 @@ async def test_the_default_values_speak_with_both_engines_and_are_traced(
 
         await eventually(found_both)
         heard = await hear(client, TEXT, backend=["piper"], batch=True)
-    assert word_error_rate(TEXT, transcribe(heard.samples)) <= 0.15
+    await assert_says(TEXT, heard.samples)
     assert (await passes_helm_test(node))["backend"] == "kokoro"
 
     # What the autoscalers read.
@@ -104,7 +110,7 @@ async def test_tls_and_keys_on_both_hops_come_from_secrets(node, tmp_path):
     to_router = {"server_ca": outer.file, "server_name": f"voxroute-router.{DOMAIN}"}
     to_piper = {"server_ca": inner.file, "server_name": f"voxroute-piper.{DOMAIN}"}
     heard = await speak(router, api_key=ALICE, **to_router)
-    assert word_error_rate(TEXT, transcribe(heard.samples)) <= 0.15
+    await assert_says(TEXT, heard.samples)
     assert (await refusal(speak(router, **to_router))).reason == "API_KEY_MISSING"
     assert (await refusal(speak(piper, api_key=ALICE, **to_piper))).reason == "API_KEY_INVALID"
     for pod, key in ((router, ALICE), (piper, backend_key)):

@@ -41,6 +41,7 @@ def variables(container):
         ({"backends": {"kokoro": None, "piper": {"enabled": False}}}, "there is no backend"),
         ({"externalBackends": ["mac.test"]}, "mac.test"),
         ({"image": {"repository": ""}}, "image.repository"),
+        ({"otlp": {"sampleRatio": "10"}}, "sampleRatio"),
         (piper(gpu=True), "piper does not use one"),
         (piper(settings={"drain_seconds": 90}), "backends.piper: the setting drain_seconds"),
         ({"router": {"settings": {"api_keys": {"a": "b"}}}}, "router: the setting api_keys"),
@@ -138,7 +139,7 @@ def test_a_gpu_pool_gets_the_image_the_device_and_its_cache():
 def test_an_autoscaler_owns_the_replica_count():
     manifest = render(
         backends={
-            "piper": {"autoscaling": {"mode": "hpa-saturation", "target": 0.57}},
+            "piper": {"autoscaling": {"mode": "hpa-saturation", "target": "0.57"}},
             "kokoro": {"autoscaling": {"mode": "keda"}},
         },
         monitoring={"prometheusUrl": "http://prometheus.test"},

@@ -2,7 +2,7 @@
 {{- define "voxroute.podBasics" -}}
 {{- $ := first . }}{{ $w := last . -}}
 automountServiceAccountToken: false
-{{- /* They would be VOXROUTE_* variables, which Voxroute reads as settings. */}}
+{{- /* Their VOXROUTE_* variables could be read as settings. */}}
 enableServiceLinks: false
 securityContext: {{- toYaml $w.podSecurityContext | nindent 2 }}
 {{- with $.Values.image.pullSecrets }}

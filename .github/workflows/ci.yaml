@@ -1,0 +1,115 @@
+name: CI
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Make room for torch
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      # The image tests need root, and git works only for the checkout's owner.
+      - name: Run the checks
+        run: |
+          sudo apt-get update -qq
+          sudo chown -R root: .
+          sudo env "PATH=$PATH" .ci/run
+
+  version:
+    if: github.ref_type == 'tag'
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Check that the tag is the version of the program and of the chart
+        run: |
+          expect() { grep -qxF "$1" "$2" || { echo "$2 lacks the line: $1"; exit 1; }; }
+          version=${GITHUB_REF_NAME#v}
+          expect "version = \"$version\"" pyproject.toml
+          expect "version: $version" deploy/helm/voxroute/Chart.yaml
+          expect "appVersion: $version" deploy/helm/voxroute/Chart.yaml
+
+  images:
+    needs: [checks, version]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      packages: write
+    strategy:
+      fail-fast: false
+      matrix:
+        image:
+          - router
+          - chattts
+          - chattts-cuda
+          - inflect
+          - inflect-cuda
+          - kokoro
+          - kokoro-cuda
+          - mms
+          - mms-cuda
+          - piper
+          - pocket
+          - pocket-cuda
+          - qwen3
+          - qwen3-cuda
+          - supertonic
+          - upstream
+    env:
+      IMAGE: ${{ matrix.image }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: docker/login-action@v3
+        with:
+          registry: ghcr.io
+          username: ${{ github.actor }}
+          password: ${{ github.token }}
+      - name: Make room for torch
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      - name: Build and push
+        run: |
+          tag=ghcr.io/${GITHUB_REPOSITORY,,}/$IMAGE:${GITHUB_REF_NAME#v}
+          if [[ $IMAGE == *-cuda ]]; then variant=cuda; else variant=cpu; fi
+          docker build --file deploy/docker/Dockerfile --tag "$tag" \
+            --build-arg "COMPONENT=${IMAGE%-cuda}" --build-arg "VARIANT=$variant" \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
+            --label "org.opencontainers.image.revision=$GITHUB_SHA" .
+          docker push "$tag"
+
+  # Last, so that no chart names an image that is missing.
+  chart:
+    needs: images
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      packages: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: azure/setup-helm@v4
+      - name: Package and push
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+          helm package deploy/helm/voxroute --destination dist
+          helm push dist/voxroute-*.tgz "oci://ghcr.io/${GITHUB_REPOSITORY,,}/charts"

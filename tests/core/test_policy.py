@@ -208,3 +208,11 @@ def test_a_large_pool_is_cut_to_its_least_loaded_and_hides_no_other():
     names = {r.address for r in listed}
     assert len(listed) == PER_POOL + 1
     assert {name for name in names if not name.startswith("busy")} == {"idle", "fine"}
+
+
+@pytest.mark.parametrize(("factor", "saturation"), [(0.1, 1 / 9), (0.4, 0.5), (0.5, 1), (1.2, 1)])
+def test_a_replica_is_saturated_exactly_when_it_would_refuse_one_more(factor, saturation):
+    occupied = replica("fine", 80, 500, factor=factor, busy=factor)
+    assert occupied.saturation == pytest.approx(saturation)
+    assert isinstance(ruling([occupied]).outcome, VoxrouteError) == (saturation == 1)
+    assert replica("fine", 80, 500, factor=factor).saturation == 0

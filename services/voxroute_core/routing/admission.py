@@ -18,7 +18,7 @@ from voxroute_core.options import SpeechOptions
 from voxroute_core.routing.catalog import Mismatch
 from voxroute_core.routing.filters import no_offer_error, offers_of, placement
 from voxroute_core.routing.policy import Contender, Ruling, decide
-from voxroute_core.routing.replica import MAX_UTILIZATION, Replica
+from voxroute_core.routing.replica import Replica
 from voxroute_core.routing.retries import Retries
 from voxroute_core.routing.shortlist import shortlist
 from voxroute_core.speaker import Speaker
@@ -166,12 +166,11 @@ class Admission:
             del self._bookings[booking.address]
 
     def _saturation(self) -> dict[str, float]:
-        """By engine, the share of what its ready replicas could take that live streams need."""
+        """By engine, the mean of its ready replicas."""
         shares = defaultdict(list)
         for replica in map(self._corrected, self._speaker.replicas()):
             if replica.ready:
-                share = replica.busy / replica.catalog.lanes / MAX_UTILIZATION
-                shares[replica.catalog.engine].append(share)
+                shares[replica.catalog.engine].append(replica.saturation)
         return {engine: fmean(each) for engine, each in shares.items()}
 
     def _shortlist(self, without: Container[str] = ()) -> list[Replica]:

@@ -1,5 +1,6 @@
 """The snapshot that the policy decides over, and what can be predicted from it."""
 
+import math
 import time
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -48,6 +49,17 @@ class Replica:
     def busy(self) -> float:
         """The lanes' worth of time that its live streams need."""
         return sum(stream.utilization for stream in self.streams)
+
+    @property
+    def saturation(self) -> float:
+        """Its live streams over the number of such streams that it would take.
+
+        Streams come whole: one that needs half of the engine leaves no room for a second.
+        """
+        if not (count := sum(stream.utilization > 0 for stream in self.streams)):
+            return 0.0
+        per_lane = max(1, math.floor(MAX_UTILIZATION * count / self.busy))
+        return count / (per_lane * self.catalog.lanes)
 
     @cached_property
     def pace(self) -> float:

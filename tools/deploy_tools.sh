@@ -13,7 +13,9 @@ micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
 # conda-forge's Prometheus has no promtool. Debian's is unpacked, so that no service starts.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+chmod a+rwx "$scratch" # apt downloads as a user of its own.
 cd "$scratch"
+apt-cache show prometheus >/dev/null 2>&1 || apt-get update -qq
 apt-get download -qq prometheus
 apt-get download -qq promtool 2>/dev/null || true # A package of its own in later releases.
 for package in *.deb; do dpkg-deb --extract "$package" .; done

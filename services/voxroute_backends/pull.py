@@ -23,7 +23,7 @@ def run(names: Sequence[str], *, config_file: Path | None, flags: Mapping[str, o
         configure_logging("pull", settings)
         for name in names:
             asyncio.run(_pull(name, loader, settings))
-            print(f"{name} is ready to start without a download", flush=True)
+            print(f"{name} is downloaded and prepared", flush=True)
     except StartupError as error:
         print(f"voxroute pull: {error}", file=sys.stderr)
         return leave_engine_threads(1)

@@ -9,8 +9,8 @@ defaults:
 
 backends:
   kokoro:
-    # One stream keeps its two cores busy for about half the time.
-    autoscaling: {maxReplicas: 40, target: 0.5}
+    # A Pod is full with one stream, which keeps its two cores busy for about half the time.
+    autoscaling: {maxReplicas: 40, target: 0.3}
   piper:
     # The second voice is not in the image, so both are downloaded at start.
     cache: {emptyDir: {}}

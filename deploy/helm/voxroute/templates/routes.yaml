@@ -12,5 +12,9 @@ spec:
   rules:
     - backendRefs:
         - {name: {{ include "voxroute.name" $ }}-router, port: {{ $port }}}
+      {{- if eq $protocol "http" }}
+      {{- /* A response lasts as long as its speech takes. */}}
+      timeouts: {request: 0s}
+      {{- end }}
 {{- end }}
 {{- end }}

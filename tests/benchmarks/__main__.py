@@ -2,10 +2,11 @@
 
 import sys
 
-from tests.benchmarks import converse, fidelity, host, speed, text
+from tests.benchmarks import capacity, converse, fidelity, host, speed, text
 from tests.benchmarks.runner import main
 
 BENCHMARKS = {
+    "capacity": capacity.run,
     "converse": converse.run,
     "fidelity": fidelity.run,
     "host": host.run,

@@ -210,7 +210,7 @@ def test_a_large_pool_is_cut_to_its_least_loaded_and_hides_no_other():
     assert {name for name in names if not name.startswith("busy")} == {"idle", "fine"}
 
 
-@pytest.mark.parametrize(("factor", "saturation"), [(0.1, 1 / 9), (0.4, 0.5), (0.5, 1), (1.2, 1)])
+@pytest.mark.parametrize(("factor", "saturation"), [(0.11, 1 / 8), (0.4, 0.5), (0.5, 1), (1.2, 1)])
 def test_a_replica_is_saturated_exactly_when_it_would_refuse_one_more(factor, saturation):
     occupied = replica("fine", 80, 500, factor=factor, busy=factor)
     assert occupied.saturation == pytest.approx(saturation)

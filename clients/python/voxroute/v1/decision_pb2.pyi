@@ -104,7 +104,9 @@ class Decision(google.protobuf.message.Message):
 
     @property
     def candidates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Candidate]:
-        """Every candidate, best first, the chosen one included."""
+        """Every candidate, best first, the chosen one included. Of replicas that are alike, only the
+        eight least loaded are candidates.
+        """
 
     def __init__(
         self,

@@ -35,9 +35,21 @@ class _AudioEncodingEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._
     """G.711 mu-law, a byte a sample, with no header."""
     AUDIO_ENCODING_ALAW: _AudioEncoding.ValueType  # 4
     """G.711 A-law, a byte a sample, with no header."""
+    AUDIO_ENCODING_WAV: _AudioEncoding.ValueType  # 5
+    """Signed 16-bit PCM after a WAV header, whose sizes are 0xFFFFFFFF."""
+    AUDIO_ENCODING_OGG_OPUS: _AudioEncoding.ValueType  # 6
+    """Opus in Ogg, at 8, 12, 16, 24 or 48 kHz."""
+    AUDIO_ENCODING_MP3: _AudioEncoding.ValueType  # 7
+    """MP3, at 8, 11.025, 12, 16, 22.05, 24, 32, 44.1 or 48 kHz."""
+    AUDIO_ENCODING_FLAC: _AudioEncoding.ValueType  # 8
+    """16-bit FLAC, whose header gives no length."""
+    AUDIO_ENCODING_AAC: _AudioEncoding.ValueType  # 9
+    """AAC-LC in ADTS, at the same rates as MP3."""
 
 class AudioEncoding(_AudioEncoding, metaclass=_AudioEncodingEnumTypeWrapper):
-    """How samples are stored."""
+    """How samples are stored. With WAV and those after it, a stream's pieces join to one file, and so
+    do those of each turn of a conversation.
+    """
 
 AUDIO_ENCODING_UNSPECIFIED: AudioEncoding.ValueType  # 0
 """The field's default."""
@@ -49,6 +61,16 @@ AUDIO_ENCODING_MULAW: AudioEncoding.ValueType  # 3
 """G.711 mu-law, a byte a sample, with no header."""
 AUDIO_ENCODING_ALAW: AudioEncoding.ValueType  # 4
 """G.711 A-law, a byte a sample, with no header."""
+AUDIO_ENCODING_WAV: AudioEncoding.ValueType  # 5
+"""Signed 16-bit PCM after a WAV header, whose sizes are 0xFFFFFFFF."""
+AUDIO_ENCODING_OGG_OPUS: AudioEncoding.ValueType  # 6
+"""Opus in Ogg, at 8, 12, 16, 24 or 48 kHz."""
+AUDIO_ENCODING_MP3: AudioEncoding.ValueType  # 7
+"""MP3, at 8, 11.025, 12, 16, 22.05, 24, 32, 44.1 or 48 kHz."""
+AUDIO_ENCODING_FLAC: AudioEncoding.ValueType  # 8
+"""16-bit FLAC, whose header gives no length."""
+AUDIO_ENCODING_AAC: AudioEncoding.ValueType  # 9
+"""AAC-LC in ADTS, at the same rates as MP3."""
 Global___AudioEncoding: typing_extensions.TypeAlias = AudioEncoding
 
 class _Hardware:
@@ -356,10 +378,11 @@ class AudioFormat(google.protobuf.message.Message):
     encoding: Global___AudioEncoding.ValueType
     """How samples are stored. Default: signed 16-bit PCM."""
     sample_rate_hz: builtins.int
-    """Samples per second, from 8000 to 48000. Default (0): 24000."""
+    """Samples per second, from 8000 to 48000. Opus, MP3 and AAC take only some. Default (0): 24000."""
     frame_ms: builtins.int
     """Send audio in frames of this many milliseconds, from 5 to 1000, rounded to whole samples. The
-    last is filled up with silence. Default (0): in pieces of any size.
+    last is filled up with silence. Only PCM and G.711 can be framed or paced. Default (0): in
+    pieces of any size.
     """
     def __init__(
         self,

@@ -199,7 +199,7 @@ class Audio(google.protobuf.message.Message):
 
     DATA_FIELD_NUMBER: builtins.int
     data: builtins.bytes
-    """Whole samples in the stream's format."""
+    """The next bytes in the stream's format. For PCM and G.711, whole samples."""
     def __init__(
         self,
         *,

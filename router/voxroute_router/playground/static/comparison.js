@@ -1,0 +1,52 @@
+// The same text on each engine, one card for each.
+
+import { byId, element } from "./dom.js";
+import { currentRequest } from "./request-form.js";
+import { interrupt, speak } from "./speech.js";
+import { SpeechView } from "./speech-view.js";
+
+const cards = new Map();
+
+/** A card stays when its engine goes down, so that what it measured can still be read. */
+export function offerEngines(engines) {
+  for (const engine of engines) {
+    if (!cards.has(engine)) cards.set(engine, addCard(engine));
+  }
+  byId("comparison").hidden = !cards.size;
+}
+
+export async function playAll() {
+  for (const play of cards.values()) {
+    if (!(await play())) return;
+  }
+}
+
+function addCard(engine) {
+  const button = element("button", { type: "button", class: "small" });
+  const heading = element("div", { class: "spread" }, element("h3", {}, engine), button);
+  const card = element("li", {}, heading);
+  const view = new SpeechView(card, "Not played yet.");
+  let plays = 0;
+
+  function label() {
+    button.textContent = plays ? "Stop" : "Play";
+    button.setAttribute("aria-label", `${button.textContent} ${engine}`);
+  }
+
+  async function play() {
+    if (!byId("request").reportValidity()) return false;
+    const { text, config } = currentRequest();
+    const request = { text, config: { language: config.language, routing: { engines: [engine] } } };
+    plays += 1;
+    label();
+    const ended = await speak(request, view, { mayWait: true });
+    plays -= 1;
+    label();
+    return ended;
+  }
+
+  label();
+  button.addEventListener("click", () => (plays ? interrupt() : play()));
+  byId("engines").append(card);
+  return play;
+}

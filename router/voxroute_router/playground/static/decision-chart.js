@@ -1,0 +1,59 @@
+// A decision as a picture: each candidate's predicted first audio against the budget.
+
+import { bar, byId, element, setChildren, setText } from "./dom.js";
+import { dotted, failureInWords, hardwareName, milliseconds, sentence } from "./wording.js";
+
+const VERDICTS = {
+  VERDICT_CHOSEN: "Chosen",
+  VERDICT_OUTRANKED: "Fits",
+  VERDICT_OVER_BUDGET: "Over budget",
+  VERDICT_TOO_SLOW: "Too slow",
+};
+
+// A fixed logarithmic axis from 10 ms to 10 s, so that the bars stay still as the budget moves.
+const placeOf = (ms) => Math.max(0.01, Math.log10(ms / 10) / 3);
+
+export function drawDecision(decision, budgetMs, { isPreview }) {
+  const { chosen, candidates = [], overBudget, explanation } = decision;
+  const verb = isPreview ? "would speak" : "was chosen";
+  const outcome = chosen ? `${chosen.voice} ${verb}${overBudget ? ", but late" : ""}` : "This would be refused";
+  draw(outcome, sentence(explanation), candidates);
+
+  const chart = byId("chart");
+  chart.classList.toggle("has-budget", budgetMs > 0);
+  chart.classList.toggle("late", Boolean(overBudget));
+  if (budgetMs) chart.style.setProperty("--budget", placeOf(budgetMs));
+  setText(byId("budget-flag"), budgetMs ? `Budget ${milliseconds(budgetMs)}` : "No budget");
+}
+
+export function drawRefusal(error) {
+  draw("This cannot be spoken now", failureInWords(error), []);
+}
+
+function draw(outcome, explanation, candidates) {
+  const contenders = candidates.filter(({ prediction }) => prediction);
+  setText(byId("outcome"), outcome);
+  setText(byId("explanation"), explanation);
+  byId("chart").hidden = !contenders.length;
+  setChildren(byId("contenders"), contenders.map(contenderRow));
+  setChildren(byId("dropped"), candidates.filter(({ prediction }) => !prediction).map(droppedRow));
+}
+
+function contenderRow({ voice, address, hardware, quality = 0, prediction, verdict, reason }) {
+  const { firstAudioMs = 0 } = prediction;
+  const name = element("strong", { title: dotted(address, hardwareName(hardware)) }, voice);
+  const badge = element("span", { class: "badge" }, VERDICTS[verdict] ?? "Passed over");
+  const time = element("span", { class: "time" }, milliseconds(firstAudioMs));
+  return element(
+    "li",
+    { "data-verdict": verdict },
+    element("div", { class: "spread" }, element("span", {}, name, " ", badge), time),
+    bar(placeOf(firstAudioMs)),
+    element("p", { class: "hint" }, dotted(`Quality ${quality}`, reason)),
+  );
+}
+
+function droppedRow({ engine, address, reason }) {
+  const badge = element("span", { class: "badge" }, "Dropped");
+  return element("li", { class: "hint" }, badge, " ", element("strong", { title: address }, engine ?? address), ` ${reason}`);
+}

@@ -1,0 +1,61 @@
+// The text, with the word that is being spoken lit.
+
+import { element } from "./dom.js";
+
+const CLOSING_PUNCTUATION = /^[\p{Pe}\p{Pf}\p{Po}]$/u;
+
+export class Transcript {
+  node = element("p", { class: "transcript", dir: "auto" });
+  /** The server's spans count code points, and JavaScript's strings do not. */
+  #points = [];
+  #words = [];
+  #begun = 0;
+
+  reset(text) {
+    this.#points = Array.from(text);
+    this.#words = [];
+    this.#begun = 0;
+    this.node.replaceChildren(element("span", { class: "to-come" }, text));
+    this.node.scrollTop = 0;
+  }
+
+  addWords(words) {
+    for (const { textStart = 0, textEnd = 0, startSeconds = 0, endSeconds = 0 } of words) {
+      this.#words.push({ start: Number(textStart), end: Number(textEnd), startSeconds, endSeconds });
+    }
+  }
+
+  light(heardSeconds) {
+    const before = this.#begun;
+    while (this.#words[this.#begun]?.startSeconds < heardSeconds) this.#begun += 1;
+    if (this.#begun === before) return;
+    const { start, end } = this.#words[this.#begun - 1];
+    const word = element("mark", {}, this.#slice(start, end));
+    const rest = element("span", { class: "to-come" }, this.#slice(end));
+    this.node.replaceChildren(this.#slice(0, start), word, rest);
+    this.node.scrollTop = word.offsetTop - this.node.clientHeight / 2;
+  }
+
+  finish() {
+    this.node.replaceChildren(this.#slice(0));
+  }
+
+  /** Strikes out what was not heard, and returns the number of words that were. */
+  cut(heardSeconds) {
+    const heard = this.#words.filter((word) => word.endSeconds <= heardSeconds);
+    let end = heard.at(-1)?.end ?? 0;
+    while (end && CLOSING_PUNCTUATION.test(this.#points[end] ?? "")) end += 1;
+    const label = (text) => element("span", { class: "for-readers" }, text);
+    this.node.replaceChildren(
+      label("Heard: "),
+      element("span", { class: "heard" }, this.#slice(0, end)),
+      label(" Not heard: "),
+      element("s", { class: "unheard" }, this.#slice(end)),
+    );
+    return heard.length;
+  }
+
+  #slice(start, end) {
+    return this.#points.slice(start, end).join("");
+  }
+}

@@ -47,8 +47,8 @@ class _AudioEncodingEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._
     """AAC-LC in ADTS, at the same rates as MP3."""
 
 class AudioEncoding(_AudioEncoding, metaclass=_AudioEncodingEnumTypeWrapper):
-    """How samples are stored. With WAV and those after it, a stream's pieces join to one file, and so
-    do those of each turn of a conversation.
+    """How samples are stored. With WAV and those after it, a stream's pieces join to one file. A
+    conversation, whose audio can be cut anywhere, takes only PCM and G.711.
     """
 
 AUDIO_ENCODING_UNSPECIFIED: AudioEncoding.ValueType  # 0

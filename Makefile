@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 export UV
 
-.PHONY: setup environments demo test test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
+.PHONY: setup environments demo test test-frameworks test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -27,6 +27,11 @@ test-engines: environments ## Run the conformance suite on every engine and runt
 
 test-agent: setup .venv-chat/.installed ## Test listening and `talk`, also with Whisper and a real chat model
 	$(BIN)/pytest -m agent
+
+test-frameworks: .venv-frameworks/.installed ## Test the LiveKit and Pipecat adapters, and their types
+	.venv-frameworks/bin/mypy --cache-dir .mypy_cache/frameworks \
+		clients/python/voxroute/livekit.py clients/python/voxroute/pipecat.py
+	.venv-frameworks/bin/pytest -m frameworks tests/frameworks
 
 test-fleet: setup ## Test processes, failover, discovery, draining, security and telemetry
 	$(BIN)/pytest -m fleet
@@ -95,6 +100,11 @@ build/deploy-tools/.installed: tools/deploy_tools.sh
 .venv-chat/.installed: pyproject.toml uv.lock | .venv/.installed
 	UV_PROJECT_ENVIRONMENT=.venv-chat $(UV) sync --quiet --locked --python $(BIN)/python \
 		--only-group chat-server
+	touch $@
+
+.venv-frameworks/.installed: pyproject.toml uv.lock | .venv/.installed
+	UV_PROJECT_ENVIRONMENT=.venv-frameworks $(UV) sync --quiet --locked --python $(BIN)/python \
+		--extra router --extra piper --group frameworks
 	touch $@
 
 .venv-%/.installed: pyproject.toml uv.lock | .venv/.installed

@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 export UV
 
-.PHONY: setup environments demo test test-frameworks test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
+.PHONY: setup environments demo test test-frameworks test-playground test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -35,6 +35,12 @@ test-frameworks: .venv-frameworks/.installed ## Test the LiveKit and Pipecat ada
 
 test-fleet: setup ## Test processes, failover, discovery, draining, security and telemetry
 	$(BIN)/pytest -m fleet
+
+test-playground: setup ## Test the playground in headless Chromium, which apt installs if it is missing
+	@{ command -v chromium || command -v chromium-browser; } >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
+		|| { echo "These tests need Chromium on the PATH. On Debian: sudo apt-get install chromium"; exit 1; }
+	$(BIN)/pytest -m playground tests/playground
 
 test-deploy: setup build/deploy-tools/.installed ## Test the chart, the alerts and the dashboard
 	PATH="$(CURDIR)/build/deploy-tools/bin:$$PATH" $(BIN)/pytest -m deploy

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import voxroute
 from tools.kokoro_voices import provide_voices
+from voxroute.cli.audio_file import AudioFile
 from voxroute.cli.inspect import print_decision
-from voxroute.cli.say import write_wav
+from voxroute.cli.say import write_audio
 from voxroute.stack import DEFAULT_ENGINES, LocalStack, StackError
 
 SENTENCE = "Your table for four is ready, so please make your way to the front of the restaurant."
@@ -28,7 +29,7 @@ def speak(client: voxroute.SyncClient, name: str, budget_ms: int) -> None:
     # Into a file, so batch: the demo then also works where Kokoro is slower than real time.
     events = client.synthesize(SENTENCE, budget_ms=budget_ms, batch=True, sample_rate=_SAMPLE_RATE)
     with path.open("wb") as file:
-        started, finished = write_wav(events, file, _SAMPLE_RATE)
+        started, finished = write_audio(events, AudioFile(file, "wav", _SAMPLE_RATE))
     assert started is not None
     print(f"\nA {name} budget, {budget_ms} ms: {started.backend} speaks.")
     print_decision(started.decision)

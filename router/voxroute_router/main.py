@@ -9,6 +9,7 @@ from voxroute.v1.router_pb2_grpc import add_RouterServiceServicer_to_server
 from voxroute.v1.speech_pb2_grpc import add_SpeechServiceServicer_to_server
 from voxroute_core.agent.loading import loaded_agent
 from voxroute_core.agent.settings import AgentSettings
+from voxroute_core.audio.codecs import load_codecs
 from voxroute_core.conversation.listening import Agent
 from voxroute_core.errors import StartupError
 from voxroute_core.metrics import Metrics
@@ -19,8 +20,11 @@ from voxroute_core.speech_service import SpeechService
 from voxroute_router.cache import with_phrase_cache
 from voxroute_router.channels import check_backend_files
 from voxroute_router.fleet import Fleet
+from voxroute_router.playground.routes import Playground
 from voxroute_router.router_service import RouterService
 from voxroute_router.settings import RouterSettings
+from voxroute_router.web.gateway import Gateway
+from voxroute_router.web.openai_api import OpenAiApi
 
 NOTICE_SECONDS = 1.0
 """How long a draining router keeps its port, so that health checks hear why it is leaving."""
@@ -41,9 +45,14 @@ async def running_router(
     fleet = Fleet(settings, router_settings, metrics)
     speech = SpeechService(with_phrase_cache(fleet, settings, metrics), settings, metrics, agent)
     routing = RouterService(fleet, speech.admission, settings)
-    server = Server(settings, metrics, routes=[])
+    server = Server(settings, metrics)
     server.add_service("SpeechService", add_SpeechServiceServicer_to_server, speech)
     server.add_service("RouterService", add_RouterServiceServicer_to_server, routing)
+    gateway = Gateway(speech, server.keyring, settings, router_settings, metrics)
+    server.routes.append(OpenAiApi(gateway, fleet, router_settings).mount())
+    if router_settings.playground:
+        server.routes += Playground(gateway, routing).routes()
+    load_codecs()
 
     async def track_readiness() -> None:
         while True:
@@ -52,6 +61,7 @@ async def running_router(
 
     async def send_clients_elsewhere() -> None:
         await asyncio.sleep(NOTICE_SECONDS)
+        gateway.stop_accepting()
         await server.stop_accepting()
 
     async with fleet.following(), server.listening():

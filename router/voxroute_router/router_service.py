@@ -25,6 +25,14 @@ class RouterService(router_pb2_grpc.RouterServiceServicer):
     async def Route(
         self, request: router_pb2.RouteRequest, context: Context
     ) -> router_pb2.RouteResponse:
+        return await self.route(request)
+
+    async def ListBackends(
+        self, request: router_pb2.ListBackendsRequest, context: Context
+    ) -> router_pb2.ListBackendsResponse:
+        return self.list_backends()
+
+    async def route(self, request: router_pb2.RouteRequest) -> router_pb2.RouteResponse:
         options = parse_config(request.config, self._settings)
         check_text_size(request.text)
         inbox = Inbox(options, self._settings)
@@ -38,7 +46,5 @@ class RouterService(router_pb2_grpc.RouterServiceServicer):
         decision = self._admission.decide(script.options, length).decision
         return router_pb2.RouteResponse(decision=decision)
 
-    async def ListBackends(
-        self, request: router_pb2.ListBackendsRequest, context: Context
-    ) -> router_pb2.ListBackendsResponse:
+    def list_backends(self) -> router_pb2.ListBackendsResponse:
         return router_pb2.ListBackendsResponse(backends=self._fleet.describe())

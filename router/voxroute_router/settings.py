@@ -7,6 +7,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from voxroute_core.settings import CommaList, Section
+from voxroute_core.voice_id import VoiceId
+from voxroute_router.openai_names import MODEL_BUDGETS_MS, VOICE_ALIASES
 
 
 def host_and_port(address: str) -> tuple[str, int]:
@@ -21,7 +23,7 @@ def _check_address(address: str) -> str:
     return address
 
 
-def _is_ip(host: str) -> bool:
+def is_ip(host: str) -> bool:
     try:
         ipaddress.ip_address(host)
     except ValueError:
@@ -31,17 +33,22 @@ def _is_ip(host: str) -> bool:
 
 def _check_dns_name(address: str) -> str:
     name, _ = host_and_port(_check_address(address))
-    if _is_ip(name) or not re.fullmatch(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?", name):
+    if is_ip(name) or not re.fullmatch(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?", name):
         raise ValueError("must be NAME:PORT with a DNS name; an IP address goes in backends")
     return address
 
 
 def _check_nameserver(address: str) -> str:
-    if _is_ip(address):
+    if is_ip(address):
         return f"[{address}]:53"
-    if ":" not in address or not _is_ip(host_and_port(_check_address(address))[0]):
+    if ":" not in address or not is_ip(host_and_port(_check_address(address))[0]):
         raise ValueError("must be IP or IP:PORT")
     return address
+
+
+def _check_voice_id(text: str) -> str:
+    VoiceId.parse(text)
+    return text
 
 
 class RouterSettings(Section):
@@ -54,6 +61,17 @@ class RouterSettings(Section):
     """The name in the certificates of an entry of `backends` or `discover`, if not its host."""
     quality: dict[str, Annotated[int, Field(ge=0, le=100)]] = Field(default={})
     """Quality ranks by voice id or by engine, in place of the engines' own."""
+    model_budgets_ms: Annotated[
+        dict[str, Annotated[int, Field(gt=0, lt=2**32)] | None],
+        AfterValidator(lambda given: MODEL_BUDGETS_MS | given),
+    ] = Field(default={})
+    voice_aliases: Annotated[
+        dict[str, CommaList[Annotated[str, AfterValidator(_check_voice_id)]]],
+        AfterValidator(lambda given: VOICE_ALIASES | given),
+    ] = Field(default={})
+    playground: bool = True
+    browser_hosts: CommaList[Annotated[str, AfterValidator(str.lower)]] = Field(default=[])
+    """The names under which browsers may use a router that has no keys."""
 
     @model_validator(mode="after")
     def _names_known_entries(self) -> Self:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from voxroute.enums import ENCODING, HARDWARE
 from voxroute.v1 import config_pb2, conversation_pb2, speech_pb2
+from voxroute_core.audio.codecs import COMPRESSIONS
+from voxroute_core.audio.pcm import SAMPLE_BYTES
 from voxroute_core.custom_voice import CustomVoice, parse_custom_voice
 from voxroute_core.errors import field_error, quoted, too_large
 from voxroute_core.languages import canonical_tag
@@ -25,6 +27,8 @@ class SpeechOptions:
     """A valid `SynthesisConfig`."""
 
     voice: VoiceId | None = None
+    preferred_voices: tuple[VoiceId, ...] = ()
+    """With no voice named, a backend offers those of these that it has, and else its usual one."""
     custom_voice: CustomVoice | None = None
     allow_non_commercial: bool = False
     language: str | None = None
@@ -35,6 +39,8 @@ class SpeechOptions:
     speed: float = 1.0
     budget_ms: int | None = None
     strict: bool = False
+    steady: bool = False
+    """The caller sends each sentence by itself, so the length must not decide the voice."""
     engines: frozenset[str] = frozenset()
     hardware: frozenset[int] = frozenset()
     batch: bool = False
@@ -71,6 +77,9 @@ def parse_config(config: config_pb2.SynthesisConfig, settings: ServerSettings) -
     frame_ms = audio.frame_ms or (0 if lead_seconds is None else _PACED_FRAME_MS)
     if frame_ms:
         _check_range(frame_ms, _MIN_FRAME_MS, _MAX_FRAME_MS, "config.format.frame_ms")
+    encoding = parse_encoding(audio.encoding, "config.format.encoding")
+    if frame_ms:
+        require_headerless(encoding, "config.format.encoding", "framed or paced audio")
     return SpeechOptions(
         voice=voice,
         custom_voice=parse_custom_voice(config, "config", settings),
@@ -89,10 +98,8 @@ def parse_config(config: config_pb2.SynthesisConfig, settings: ServerSettings) -
         if routing.HasField("allow_voice_change")
         else None,
         batch=routing.priority == config_pb2.PRIORITY_BATCH,
-        encoding=parse_encoding(audio.encoding, "config.format.encoding"),
-        sample_rate=parse_sample_rate(
-            audio.sample_rate_hz or DEFAULT_SAMPLE_RATE, "config.format.sample_rate_hz"
-        ),
+        encoding=encoding,
+        sample_rate=_parse_output_rate(audio.sample_rate_hz or DEFAULT_SAMPLE_RATE, encoding),
         frame_ms=frame_ms,
         pacing_lead_seconds=lead_seconds,
     )
@@ -112,6 +119,21 @@ def parse_encoding(
     if encoding not in config_pb2.AudioEncoding.values():
         raise field_error(field, f"takes {', '.join(ENCODING.choices)}")
     return encoding or config_pb2.AUDIO_ENCODING_PCM_S16LE
+
+
+def require_headerless(encoding: int, field: str, use: str) -> None:
+    if encoding not in SAMPLE_BYTES:
+        choices = ", ".join(map(ENCODING.name, SAMPLE_BYTES))
+        raise field_error(field, f"{use} takes {choices}, not {ENCODING.name(encoding)}")
+
+
+def _parse_output_rate(sample_rate: int, encoding: int) -> int:
+    field = "config.format.sample_rate_hz"
+    rates = COMPRESSIONS[encoding].sample_rates if encoding in COMPRESSIONS else ()
+    if rates and sample_rate not in rates:
+        choices = ", ".join(map(str, rates))
+        raise field_error(field, f"{ENCODING.name(encoding)} takes {choices}, not {sample_rate}")
+    return parse_sample_rate(sample_rate, field)
 
 
 def parse_sample_rate(sample_rate: int, field: str) -> int:

@@ -5,6 +5,7 @@ import math
 from collections.abc import AsyncIterator, Callable
 
 from voxroute.v1 import events_pb2
+from voxroute_core.audio.codecs import COMPRESSIONS
 from voxroute_core.audio.encoder import Encoded, Encoder
 from voxroute_core.audio.samples import RawAudio, Samples, silence
 from voxroute_core.audio.trim import Trimmer
@@ -30,6 +31,7 @@ class Playout:
         self._outbox = outbox
         self._on_audio = on_audio
         self._encoder = Encoder(options.sample_rate, options.encoding, options.frame_ms)
+        self._compresses = options.encoding in COMPRESSIONS
         self._sentence_pause = 0.0
         self.timeline = Timeline()
 
@@ -46,12 +48,7 @@ class Playout:
             # Times wait for the first sound, which shows how much silence was cut before it.
             if trimmer.has_spoken:
                 self._send_times(segment, began, trimmer, self.seconds + len(samples) / rate)
-                head = round(_HEAD_SECONDS * rate)
-                if not self.seconds and len(samples) > 4 * head:
-                    self._send(samples[:head], rate, audible=True)
-                    samples = samples[head:]
-                    await asyncio.sleep(_HEAD_START_SECONDS)
-                self._send(samples, rate, audible=True)
+                await self._send_speech(samples, rate)
         if trimmer:
             if trimmer.has_spoken:
                 self._send_times(segment, began, trimmer, math.inf)
@@ -72,11 +69,26 @@ class Playout:
             rate, chunk = self._encoder.source_rate, min(remaining, _SILENCE_CHUNK_SECONDS)
             self._send(silence(round(chunk * rate)), rate, audible=False)
             remaining -= chunk
+            if self._compresses:
+                await asyncio.sleep(0)
 
     def finish(self) -> float:
         """Gives the length of all the audio."""
         self._put(self._encoder.finish())
         return self._encoded_seconds
+
+    async def _send_speech(self, samples: Samples, rate: int) -> None:
+        head = round(_HEAD_SECONDS * rate)
+        if not self.seconds and len(samples) > 4 * head:
+            self._send(samples[:head], rate, audible=True)
+            samples = samples[head:]
+            await asyncio.sleep(_HEAD_START_SECONDS)
+        # Compressing a whole sentence at once would hold up every other stream.
+        while self._compresses and len(samples) > 2 * head:
+            self._send(samples[:head], rate, audible=True)
+            samples = samples[head:]
+            await asyncio.sleep(0)
+        self._send(samples, rate, audible=True)
 
     def _send_times(self, segment: Segment, began: float, trimmer: Trimmer, until: float) -> None:
         times = self.timeline.place(segment, began, began - trimmer.lead_seconds, until)

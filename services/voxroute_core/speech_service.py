@@ -1,6 +1,6 @@
 """`SpeechService`, as routers and backends both serve it."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 
 from voxroute.v1 import config_pb2, speech_pb2, speech_pb2_grpc, voice_pb2
@@ -12,7 +12,7 @@ from voxroute_core.custom_voice import References
 from voxroute_core.errors import field_error, too_large
 from voxroute_core.inbox import Inbox
 from voxroute_core.metrics import Metrics
-from voxroute_core.options import SpeechOptions, parse_config, parse_language
+from voxroute_core.options import SpeechOptions, parse_config, parse_language, require_headerless
 from voxroute_core.outbox import Outbox
 from voxroute_core.routing.admission import Admission
 from voxroute_core.script import load_text_tools
@@ -26,6 +26,7 @@ from voxroute_core.utterance import Utterance
 MAX_DELTA_CODE_POINTS = 1_000_000
 
 Requests = AsyncIterator[speech_pb2.SynthesizeRequest]
+Write = Callable[[SynthesizeResponse], Awaitable[None]]
 
 
 class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
@@ -57,8 +58,8 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
             elif first.HasField("config"):
                 self.check_new_stream()
                 async with self.drain.waiting_for_call():
-                    options = await self._options(first.config)
-                    await self._speak_text(options, request_iterator, context)
+                    options = await self.options(first.config)
+                    await self._speak_text(options, request_iterator, context.write)
             else:
                 raise field_error("config", "must be the stream's first message")
 
@@ -71,13 +72,17 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
                 raise field_error("config", "must be the call's first message")
             self.drain.refuse_if_begun()
             async with self.drain.waiting_for_call():
-                options = await self._options(first.config.synthesis)
+                options = await self.options(first.config.synthesis)
+                require_headerless(options.encoding, "config.format.encoding", "a conversation")
                 call = Call(options, self._stage, self._agent)
                 await call.serve(first, request_iterator, context)
 
     async def ListVoices(
         self, request: speech_pb2.ListVoicesRequest, context: Context
     ) -> speech_pb2.ListVoicesResponse:
+        return self.list_voices(request)
+
+    def list_voices(self, request: speech_pb2.ListVoicesRequest) -> speech_pb2.ListVoicesResponse:
         language = parse_language(request.language, "language")
         voices: dict[str, voice_pb2.Voice] = {}
         for replica in self._speaker.replicas():
@@ -87,6 +92,16 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
                 voices.update((v.id, v) for v in found if self._may_use(v))
         ranked = sorted(voices.values(), key=lambda voice: -voice.quality)
         return speech_pb2.ListVoicesResponse(voices=ranked)
+
+    async def speak(self, options: SpeechOptions, text: str, write: Write) -> None:
+        """`Synthesize` for a whole text that came by another way than gRPC."""
+
+        async def requests() -> Requests:
+            yield speech_pb2.SynthesizeRequest(text=text)
+
+        with self._metrics.active_streams.track_inprogress():
+            async with self.drain.waiting_for_call():
+                await self._speak_text(options, requests(), write)
 
     def _may_use(self, voice: voice_pb2.Voice) -> bool:
         if voice.kind == voice_pb2.VOICE_KIND_CLONE and not self._settings.allow_cloning:
@@ -100,23 +115,19 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
         """Backends override this."""
         raise field_error("segment", "only backends take prepared segments; send a config")
 
-    async def _options(self, config: config_pb2.SynthesisConfig) -> SpeechOptions:
+    async def options(self, config: config_pb2.SynthesisConfig) -> SpeechOptions:
         options = parse_config(config, self._settings)
         self.admission.refuse_impossible(options)
         return replace(options, custom_voice=await self._references.compacted(options.custom_voice))
 
-    async def _speak_text(
-        self, options: SpeechOptions, requests: Requests, context: Context
-    ) -> None:
+    async def _speak_text(self, options: SpeechOptions, requests: Requests, write: Write) -> None:
         inbox = Inbox(options, self._settings)
         outbox = Outbox(self._settings.lead_seconds, options.pacing_lead_seconds)
         utterance = Utterance(options, inbox, outbox, self._stage)
         try:
             async with outbox.filled_by(utterance.run(), _read_text(requests, inbox)):
                 async for parcel in outbox:
-                    await context.write(
-                        SynthesizeResponse(**parcel.as_field_of(SynthesizeResponse))
-                    )
+                    await write(SynthesizeResponse(**parcel.as_field_of(SynthesizeResponse)))
         finally:
             inbox.stop_timer()
 

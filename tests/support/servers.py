@@ -45,9 +45,10 @@ class Servers:
             engine.forget()
         return running
 
-    async def router(self, *backends, quality=None, agent=None, **settings):
+    async def router(self, *backends, quality=None, agent=None, router=None, **settings):
+        """`router` has more settings of that section."""
         addresses = [getattr(backend, "address", backend) for backend in backends]
-        router_settings = RouterSettings(backends=addresses, quality=quality or {})
+        router_settings = RouterSettings(backends=addresses, quality=quality or {}, **router or {})
         return await self._start(running_router(_settings(settings), router_settings, agent))
 
     async def close(self):

@@ -28,7 +28,7 @@ class Started:
 
 @dataclass(frozen=True, slots=True)
 class Audio:
-    """Whole mono samples, in the format that `Started` gave."""
+    """The next bytes in the format that `Started` gave. For PCM and G.711, whole mono samples."""
 
     pcm: bytes
     turn_id: str = ""

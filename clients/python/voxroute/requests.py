@@ -58,7 +58,8 @@ class Options(TypedDict, total=False):
     sample_rate: int | None
     """From 8000 to 48000 Hz; 24000 by default."""
     encoding: str | None
-    """`pcm_s16le`, the default, `pcm_f32le`, `mulaw` or `alaw`."""
+    """`pcm_s16le`, the default, `pcm_f32le`, `mulaw` or `alaw`. Outside a conversation also `wav`,
+    `ogg_opus`, `mp3`, `flac` or `aac`, whose pieces join to one file."""
     frame_ms: int | None
     """Audio comes in frames of this length."""
     paced: bool

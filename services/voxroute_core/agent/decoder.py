@@ -8,7 +8,7 @@ import soxr
 from voxroute.v1 import config_pb2, conversation_pb2
 from voxroute_core.audio.pcm import SAMPLE_BYTES, from_bytes
 from voxroute_core.audio.samples import Samples, silence
-from voxroute_core.options import parse_encoding, parse_sample_rate
+from voxroute_core.options import parse_encoding, parse_sample_rate, require_headerless
 
 SAMPLE_RATE = 16_000
 FRAME_SAMPLES = 512
@@ -24,6 +24,7 @@ class InputFormat(NamedTuple):
     @classmethod
     def parse(cls, config: conversation_pb2.Listening) -> Self:
         encoding = parse_encoding(config.encoding, "config.listening.encoding")
+        require_headerless(encoding, "config.listening.encoding", "listening")
         usual_rate = _PHONE_RATE if encoding in _PHONE_ENCODINGS else SAMPLE_RATE
         rate = config.sample_rate_hz or usual_rate
         return cls(encoding, parse_sample_rate(rate, "config.listening.sample_rate_hz"))

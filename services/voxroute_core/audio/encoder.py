@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import soxr
 
-from voxroute_core.audio.pcm import SAMPLE_BYTES, to_bytes
+from voxroute_core.audio.codecs import open_codec
+from voxroute_core.audio.pcm import SAMPLE_BYTES
 from voxroute_core.audio.samples import Samples, silence
 
 
@@ -14,15 +15,17 @@ class Encoded(NamedTuple):
 
 
 class Encoder:
-    """One resampler serves as long as the source's rate holds, so chunks join without clicks."""
+    """One codec serves the whole stream, and one resampler as long as the source's rate holds, so
+    chunks join without clicks."""
 
     def __init__(self, target_rate: int, encoding: int, frame_ms: int = 0) -> None:
         self.source_rate = self._target_rate = target_rate
-        self._encoding = encoding
-        self._sample_bytes = SAMPLE_BYTES[encoding]
-        self._frame_bytes = round(target_rate * frame_ms / 1000) * self._sample_bytes
+        self._codec = open_codec(encoding, target_rate)
+        self._frame_samples = round(target_rate * frame_ms / 1000)
+        self._frame_bytes = self._frame_samples and self._frame_samples * SAMPLE_BYTES[encoding]
         self._resampler: soxr.ResampleStream | None = None
-        self._unsent = b""
+        self._has_begun = False
+        self._unsent, self._unsent_samples = b"", 0
 
     def encode(self, samples: Samples, source_rate: int) -> list[Encoded]:
         if source_rate != self.source_rate:
@@ -36,8 +39,10 @@ class Encoder:
     def finish(self) -> list[Encoded]:
         """What is still held, with silence to fill the last frame."""
         self._drain_resampler()
-        if self._frame_bytes:
-            self._add(silence(-len(self._unsent) % self._frame_bytes // self._sample_bytes))
+        if self._frame_samples:
+            self._add(silence(-self._unsent_samples % self._frame_samples))
+        if self._has_begun:
+            self._unsent += self._codec.finish()
         return self._take()
 
     def _drain_resampler(self) -> None:
@@ -46,11 +51,16 @@ class Encoder:
             self._add(resampler.resample_chunk(silence(0), last=True))
 
     def _add(self, samples: Samples) -> None:
-        self._unsent += to_bytes(samples, self._encoding)
+        if len(samples):
+            self._has_begun = True
+            self._unsent += self._codec.encode(samples)
+            self._unsent_samples += len(samples)
 
     def _take(self) -> list[Encoded]:
         data = self._unsent
         size = self._frame_bytes or len(data) or 1
-        end, seconds = len(data) // size * size, size / self._sample_bytes / self._target_rate
-        self._unsent = data[end:]
-        return [Encoded(data[start : start + size], seconds) for start in range(0, end, size)]
+        count, samples = len(data) // size, self._frame_samples or self._unsent_samples
+        self._unsent = data[count * size :]
+        self._unsent_samples -= count * samples
+        seconds = samples / self._target_rate
+        return [Encoded(data[i * size : (i + 1) * size], seconds) for i in range(count)]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
@@ -28,6 +28,8 @@ class Offer:
     """False for an American voice when British English was asked for."""
     cost_profile: str
     on_demand: bool = False
+    preference: int = 0
+    """Its place among the request's preferred voices of its engine."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +106,11 @@ class Catalog:
                 profile = _profile(voice, options.speed)
                 offers[rank] = Offer(voice.id, tag, rank[1], rank[0], profile, voice.on_demand)
         return list(offers.values()) or mismatch
+
+    def preferred_offers(self, options: SpeechOptions) -> list[Offer]:
+        own = (voice for voice in options.preferred_voices if voice.engine == self.engine)
+        offers = enumerate(self.named_offer(voice, options) for voice in own)
+        return [replace(o, preference=place) for place, o in offers if isinstance(o, Offer)]
 
     def named_offer(self, wanted: VoiceId, options: SpeechOptions) -> Offer | Mismatch:
         voices = []

@@ -43,7 +43,7 @@ def _match(catalog: Catalog, options: SpeechOptions) -> list[Offer] | Mismatch:
     if options.voice:
         offer = catalog.named_offer(options.voice, options)
         return offer if isinstance(offer, Mismatch) else [offer]
-    return catalog.best_offers(options)
+    return catalog.preferred_offers(options) or catalog.best_offers(options)
 
 
 def no_offer_error(options: SpeechOptions, replicas: Sequence[Replica]) -> VoxrouteError:

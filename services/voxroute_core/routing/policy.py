@@ -97,10 +97,10 @@ def _filter_and_predict(
     return contenders, dropped
 
 
-def _preference(contender: Contender) -> tuple[bool, int, float]:
-    """The right accent, then quality, then headroom."""
-    offer = contender.offer
-    return not offer.right_region, -offer.quality, contender.prediction.first_audio_ms
+def _preference(contender: Contender) -> tuple[bool, int, int, float]:
+    """The right accent, then quality, then the caller's preference, then headroom."""
+    offer, first_audio_ms = contender.offer, contender.prediction.first_audio_ms
+    return not offer.right_region, -offer.quality, offer.preference, first_audio_ms
 
 
 def _pick(
@@ -159,7 +159,9 @@ def _judged(
 def _lost_on(loser: Offer, winner: Offer) -> str:
     if loser.right_region != winner.right_region:
         return "another region's accent"
-    return "lower quality" if loser.quality < winner.quality else "no more headroom"
+    if loser.quality < winner.quality:
+        return "lower quality"
+    return "a later choice" if loser.preference > winner.preference else "no more headroom"
 
 
 def _candidate(

@@ -17,10 +17,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from voxroute import VoxrouteError
 from voxroute_core.errors import StartupError
 from voxroute_core.metrics import Metrics
-from voxroute_core.security.caller import current_caller
 from voxroute_core.security.keyring import Keyring
 
-_PROBES = ("/healthz", "/readyz")
+# Longer than the minute for which load balancers keep an idle connection.
+_KEEP_ALIVE_SECONDS = 75
 
 
 def metrics_route(metrics: Metrics) -> Route:
@@ -41,16 +41,12 @@ def probe_routes(is_ready: Callable[[], bool]) -> list[Route]:
 
 
 def behind_keys(app: ASGIApp, keyring: Keyring) -> ASGIApp:
-    """Every path but the probes needs a key, if the server has any."""
-
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         answer = app
-        if scope["path"] not in _PROBES:
-            try:
-                current_caller.set(keyring.identify(Headers(scope=scope).get("authorization", "")))
-            except VoxrouteError as error:
-                challenge = {"WWW-Authenticate": "Bearer"}
-                answer = PlainTextResponse(f"{error.message}\n", 401, challenge)
+        try:
+            keyring.identify(Headers(scope=scope).get("authorization", ""))
+        except VoxrouteError as error:
+            answer = PlainTextResponse(f"{error.message}\n", 401, {"WWW-Authenticate": "Bearer"})
         await answer(scope, receive, send)
 
     return checked
@@ -77,7 +73,14 @@ async def serve_http(
             f"choose another with {flag}"
         ) from None
     config = uvicorn.Config(
-        app, lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=1
+        app,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=1,
     )
     config.load()
     config.ssl = tls

@@ -2,7 +2,7 @@
 
 import ipaddress
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from ssl import SSLContext
 from typing import Any
@@ -11,7 +11,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from starlette.applications import Starlette
-from starlette.routing import BaseRoute
+from starlette.routing import BaseRoute, Mount
 from starlette.types import ASGIApp
 
 from voxroute_core.errors import StartupError
@@ -33,18 +33,16 @@ logger = logging.getLogger(__name__)
 class Server:
     """Not ready until told so."""
 
-    def __init__(
-        self, settings: ServerSettings, metrics: Metrics, routes: Sequence[BaseRoute] | None = None
-    ) -> None:
-        """With `routes` it has a public HTTP port, even beside an admin port."""
-        self._routes = routes
+    def __init__(self, settings: ServerSettings, metrics: Metrics) -> None:
+        self.routes: list[BaseRoute] = []
+        """They check keys themselves. With any, the HTTP port is served beside an admin port."""
         self._settings = settings
         self._metrics = metrics
-        self._keyring = Keyring(settings)
+        self.keyring = Keyring(settings)
         cert, key = settings.tls_cert, settings.tls_key
         self._tls = ServerTls(cert, key, settings.client_ca) if cert and key else None
         self._grpc = grpc.aio.server(
-            interceptors=[*tracing.interceptors(), Gate(self._keyring, settings, metrics)],
+            interceptors=[*tracing.interceptors(), Gate(self.keyring, settings, metrics)],
             options=[
                 ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
                 # With port reuse, a second server would silently take half the first one's calls.
@@ -119,14 +117,13 @@ class Server:
             return f"{host}:{await serving.enter_async_context(listener)}"
 
         probes, scrape = probe_routes(lambda: self._ready), metrics_route(self._metrics)
-        public: list[BaseRoute] = [*probes]
-        if settings.admin_port is None:
-            public.append(scrape)
-        else:  # For probes and scrapers that have no credentials.
+        if settings.admin_port is not None:  # For probes and scrapers that have no credentials.
             admin = Starlette(routes=[*probes, scrape])
             self.admin_address = await listen(admin, settings.admin_port, "--admin-port", None)
-        if settings.admin_port is None or self._routes is not None:
-            app = behind_keys(Starlette(routes=[*public, *(self._routes or ())]), self._keyring)
+        if settings.admin_port is None or self.routes:
+            rest = Starlette(routes=[] if self.admin_address else [scrape])
+            guarded = Mount("", behind_keys(rest, self.keyring))
+            app = Starlette(routes=[*probes, *self.routes, guarded])
             tls = self._tls.http_context() if self._tls else None
             self.http_address = await listen(app, settings.http_port, "--http-port", tls)
         self.http_address = self.http_address or self.admin_address

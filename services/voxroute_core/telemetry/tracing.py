@@ -7,7 +7,7 @@ import asyncio
 import logging
 import re
 import uuid
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -38,8 +38,20 @@ def span(name: str, attributes: Attributes = None) -> Iterator[trace.Span]:
         try:
             yield started
         except Exception as error:
-            _mark_failed(started, _reason(error))
+            mark_failed(started, _reason(error))
             raise
+
+
+def server_span(
+    name: str, headers: Mapping[str, str], attributes: Mapping[str, str]
+) -> AbstractContextManager[trace.Span]:
+    """Joins the caller's trace, and gives the call a request id."""
+    given = headers.get(REQUEST_ID_KEY, "")
+    # Each call runs in a task of its own, so neither of these outlives it.
+    request_id.set(given if _SANE_REQUEST_ID.fullmatch(given) else uuid.uuid4().hex)
+    trace_context.attach(propagate.extract(headers))
+    attributes = {**attributes, "voxroute.request_id": request_id.get()}
+    return _current(tracer.start_span(name, kind=trace.SpanKind.SERVER, attributes=attributes))
 
 
 def interceptors() -> list[grpc.aio.ServerInterceptor]:
@@ -67,21 +79,10 @@ class _CallTracer(grpc.aio.ServerInterceptor):
 async def _serve_traced(
     method: str, serve: Callable[..., Awaitable[object]], request: object, context: Any
 ) -> object:
-    metadata = dict(context.invocation_metadata() or ())
-    given = metadata.get(REQUEST_ID_KEY, "")
-    # Each call runs in a task of its own, so neither of these outlives it.
-    request_id.set(given if _SANE_REQUEST_ID.fullmatch(given) else uuid.uuid4().hex)
-    trace_context.attach(propagate.extract(metadata))
     service, _, name = method.partition("/")
-    attributes = {
-        "rpc.system": "grpc",
-        "rpc.service": service,
-        "rpc.method": name,
-        "voxroute.request_id": request_id.get(),
-    }
-    call_span = tracer.start_span(method, kind=trace.SpanKind.SERVER, attributes=attributes)
+    attributes = {"rpc.system": "grpc", "rpc.service": service, "rpc.method": name}
     code, reason = grpc.StatusCode.OK, ""
-    with _current(call_span):
+    with server_span(method, dict(context.invocation_metadata() or ()), attributes) as call_span:
         try:
             with suppress(grpc.aio.InternalError):  # The caller has gone already.
                 await context.send_initial_metadata(((REQUEST_ID_KEY, request_id.get()),))
@@ -100,7 +101,7 @@ async def _serve_traced(
             logger.debug("%s ended with %s", name, f"{code.name} {reason}".rstrip())
             call_span.set_attribute("rpc.grpc.status_code", code.value[0])
             if reason:
-                _mark_failed(call_span, reason)
+                mark_failed(call_span, reason)
 
 
 def _current(started: trace.Span) -> AbstractContextManager[trace.Span]:
@@ -115,6 +116,6 @@ def _reason(error: Exception) -> str:
     return type(error).__name__
 
 
-def _mark_failed(failed: trace.Span, reason: str) -> None:
+def mark_failed(failed: trace.Span, reason: str) -> None:
     failed.set_attribute("error.type", reason)
     failed.set_status(trace.StatusCode.ERROR, reason)

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import typer
 
 from voxroute.cli import common
+from voxroute.cli.audio_file import AudioFile, choose_encoding, default_output
 from voxroute.cli.output import STANDARD_STREAM, open_output
 from voxroute.cli.progress import text_progress
 from voxroute.cli.source import text_source
@@ -21,11 +22,11 @@ from voxroute.cli.speech import (
     with_speech_flags,
 )
 from voxroute.cli.target import Target, with_target_flags
+from voxroute.enums import ENCODING
 from voxroute.events import Audio, Event, Finished, Rerouted, Started, Word, WordTimes
 from voxroute.requests import Options
 from voxroute.subtitles import subtitles as render_subtitles
 from voxroute.sync import connect_sync
-from voxroute.wav import WavWriter
 
 
 @with_target_flags
@@ -34,8 +35,15 @@ def say(
     text: common.Text = None,
     file: common.File = None,
     output: Annotated[
-        str, typer.Option("--output", "-o", help="A WAV file, or - for standard output.")
-    ] = "speech.wav",
+        str | None,
+        typer.Option(
+            "--output", "-o", help="A file, or - for standard output.", show_default="speech.wav"
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(help=", ".join(ENCODING.choices), show_default="by the file's name, else wav"),
+    ] = None,
     *,
     target: Target,
     options: Options,
@@ -45,6 +53,8 @@ def say(
     json: common.Json = False,
 ) -> None:
     """Speak a text. With no server given or running, start one for this call."""
+    output = default_output(encoding) if output is None else output
+    encoding = choose_encoding(encoding, output)
     deltas = text_source(text, file)
     sample_rate = options["sample_rate"] or DEFAULT_SAMPLE_RATE
     with (
@@ -53,9 +63,11 @@ def say(
         server_for_call(target, options) as (address, security),
     ):
         options["batch"] = sink.seekable()  # A pipe may end in a player.
+        audio = AudioFile(sink, encoding, sample_rate)
+        options["encoding"] = audio.wire_encoding
         with connect_sync(address, **security) as client, text_progress(deltas) as reached:
             events = _noting_words(client.synthesize(deltas, **options), words, reached)
-            started, finished = write_wav(events, sink, sample_rate)
+            started, finished = write_audio(events, audio)
     if json:
         report_to = sys.stderr if output == STANDARD_STREAM else sys.stdout
         common.print_json(_report(started, finished, output), report_to)
@@ -63,16 +75,14 @@ def say(
         print(summary(started, finished, output), file=sys.stderr)
 
 
-def write_wav(
-    events: Iterable[Event], sink: BinaryIO, sample_rate: int
-) -> tuple[Started | None, Finished]:
-    wav, started, finished = WavWriter(sink, sample_rate), None, None
+def write_audio(events: Iterable[Event], file: AudioFile) -> tuple[Started | None, Finished]:
+    started, finished = None, None
     for event in events:
         match event:
             case Started():
                 started = event
             case Audio():
-                wav.write(event.pcm)
+                file.write(event.pcm)
             case Rerouted() if started:
                 print(rerouting(event), file=sys.stderr)
                 started = as_last_spoken(started, event)
@@ -80,7 +90,7 @@ def write_wav(
                 finished = event
     if finished is None:
         raise common.CommandError("the server ended the stream before the speech was finished")
-    wav.finish()
+    file.finish(finished.audio_seconds)
     return started, finished
 
 

@@ -1,0 +1,143 @@
+import base64
+import json
+
+import openai
+import pytest
+
+from tests.support.decoding import decode
+from tests.support.fakes import ToneEngine
+from tests.support.servers import hear
+from voxroute_router.openai_names import VOICE_ALIASES
+
+TEXT = "One two three. Four five."
+HELLO = {"model": "tts-1", "voice": "alloy", "input": "Hello there.", "response_format": "pcm"}
+
+
+@pytest.fixture
+async def router(servers):
+    voices = {"usual": "en-US", "deep": "en-US", "ana": "es"}
+    fine = await servers.backend("fine", ToneEngine(voices=voices, quality=80, start_seconds=0.35))
+    quick = await servers.backend("quick", ToneEngine(quality=40))
+    aliases = {"onyx": ["fine/missing", "fine/deep", "fine/usual"], "host": ["quick/tone"]}
+    return await servers.router(fine, quick, router={"voice_aliases": aliases})
+
+
+async def test_every_format_has_the_audio_that_grpc_gives(router, sdk):
+    expected = (await hear(router.client, TEXT, backend="quick")).samples
+    formats = {
+        "mp3": ("mp3", "audio/mpeg"),
+        "opus": ("ogg_opus", "audio/ogg"),
+        "aac": ("aac", "audio/aac"),
+        "flac": ("flac", "audio/flac"),
+        "wav": ("wav", "audio/wav"),
+        "pcm": ("pcm_s16le", "audio/pcm"),
+        "mulaw": ("mulaw", "audio/PCMU"),
+    }
+    for name, (encoding, media_type) in formats.items():
+        speech = await sdk(router).audio.speech.create(
+            model="quick", voice="alloy", input=TEXT, response_format=name
+        )
+        assert speech.response.headers["content-type"] == media_type
+        assert speech.response.headers["transfer-encoding"] == "chunked"
+        heard = decode(speech.content, encoding)
+        assert 0 <= len(heard) - len(expected) < 2400
+        assert (heard**2).sum() == pytest.approx((expected**2).sum(), rel=0.15)
+
+
+async def test_sse_carries_the_same_mp3_and_ends_with_done(router, sdk):
+    speech, request = sdk(router).audio.speech, {"model": "quick", "voice": "ash", "input": TEXT}
+    async with speech.with_streaming_response.create(**request, stream_format="sse") as response:
+        assert response.headers["content-type"] == "text/event-stream"
+        lines = [line async for line in response.iter_lines() if line]
+    *deltas, done = (json.loads(line.removeprefix("data: ")) for line in lines)
+    assert {delta["type"] for delta in deltas} == {"speech.audio.delta"}
+    usage = {"input_tokens": len(TEXT), "output_tokens": 0, "total_tokens": len(TEXT)}
+    assert done == {"type": "speech.audio.done", "usage": usage}
+    audio = b"".join(base64.b64decode(delta["audio"]) for delta in deltas)
+    assert audio == (await speech.create(**request)).content
+
+
+async def test_the_model_the_voice_and_the_extras_decide_who_speaks(router, http):
+    client = http(router)
+
+    async def voice(headers=None, **fields):
+        response = await client.post("/v1/audio/speech", json=HELLO | fields, headers=headers)
+        assert response.status_code == 200, response.text
+        chosen = response.headers["x-voxroute-voice"]
+        assert chosen.partition("/")[0] == response.headers["x-voxroute-backend"]
+        return chosen
+
+    assert await voice() == "quick/tone"
+    assert await voice(model="tts-1-hd") == "fine/usual"
+    assert await voice(model="tts-1-hd", voice="onyx") == "fine/deep"
+    assert await voice(voice="onyx") == "quick/tone"
+    assert await voice(model="fine", voice="deep") == "fine/deep"
+    assert await voice(model="quick", voice="host") == "quick/tone"
+    assert await voice(voice={"id": "fine/deep"}) == "fine/deep"
+    assert await voice(budget_ms=5000) == "fine/usual"
+    assert await voice({"X-Voxroute-Budget-Ms": "5000"}) == "fine/usual"
+    assert await voice(voice="onyx", language="es") == "fine/ana"
+    assert await voice({"X-Voxroute-Language": "es"}) == "fine/ana"
+
+
+async def test_all_thirteen_names_speak_on_a_fleet_that_has_none_of_their_voices(router, http):
+    assert len(VOICE_ALIASES) == 13
+    client = http(router)
+    for name in VOICE_ALIASES:
+        assert (await client.post("/v1/audio/speech", json=HELLO | {"voice": name})).content
+
+
+async def test_what_was_not_honoured_is_in_the_headers(router, http):
+    fields = {"model": "fine", "budget_ms": 1, "instructions": "Whisper."}
+    response = await http(router).post("/v1/audio/speech", json=HELLO | fields)
+    assert response.headers["x-voxroute-over-budget"] == "true"
+    assert response.headers["x-voxroute-ignored"] == "instructions"
+
+
+async def test_text_with_nothing_to_say_still_gives_audio(router, http):
+    assert (await http(router).post("/v1/audio/speech", json=HELLO | {"input": "🙂"})).content
+
+
+async def test_models_and_voices_are_listed(router, sdk, http):
+    models = [model.id async for model in sdk(router).models.list()]
+    assert {"tts-1", "tts-1-hd", "gpt-4o-mini-tts", "fine", "quick"} <= set(models)
+    voices = (await http(router).get("/v1/audio/voices?language=es")).json()["voices"]
+    assert {voice["id"] for voice in voices} == {*VOICE_ALIASES, "host", "fine/ana"}
+
+
+async def test_errors_have_openais_shape_and_name_the_parameter(router, sdk):
+    cases = [
+        ({"model": "whisper-1"}, 404, "model", "there are tts-1"),
+        ({"voice": "bob"}, 400, "voice", "alloy"),
+        ({"voice": "fine/bob"}, 404, "voice", "has no voice"),
+        ({"input": ""}, 400, "input", "at least 1"),
+        ({"input": " \n"}, 400, "input", "is blank"),
+        ({"speed": 3}, 400, "speed", "speed: must be from 0.5 to 2"),
+        ({"response_format": "m4a"}, 400, "response_format", "takes mp3, opus"),
+        ({"extra_body": {"language": "fi"}}, 400, "language", "supported: en-US, es"),
+        ({"extra_body": {"sample_rate": 1}}, 400, "sample_rate", "from 8000"),
+        ({"extra_body": {"colour": "red"}}, 400, None, "has no field 'colour'"),
+        ({"extra_headers": {"X-Voxroute-Budget-Ms": "soon"}}, 400, "budget_ms", "integer"),
+        ({"model": "fine", "extra_body": {"strict": True, "budget_ms": 1}}, 429, "budget_ms", "ms"),
+        ({"input": "explode"}, 500, None, "log"),
+        ({"input": "a" * 1_000_001}, 413, None, "limit of 1000000 bytes"),
+    ]
+    for fields, status, parameter, cause in cases:
+        with pytest.raises(openai.APIStatusError) as raised:
+            await sdk(router).audio.speech.create(**HELLO | fields)
+        error = raised.value
+        assert (error.status_code, error.param) == (status, parameter), error.message
+        assert error.body.keys() == {"message", "type", "param", "code"}
+        assert cause in error.body["message"]
+        assert error.request_id
+
+
+async def test_a_malformed_body_or_url_is_named(router, http):
+    client = http(router)
+    for body in (b"", b"[1]", b"\xff", b'{"input": "\\ud83d"}', b"[" * 100_000):
+        response = await client.post("/v1/audio/speech", content=body)
+        assert response.status_code == 400
+        assert response.json()["error"]["message"].startswith("body: ")
+    response = await client.get("/v1/audio/speech")
+    assert response.status_code == 404
+    assert "POST /v1/audio/speech" in response.json()["error"]["message"]

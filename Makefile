@@ -108,9 +108,12 @@ build/deploy-tools/.installed: tools/deploy_tools.sh
 		--only-group chat-server
 	touch $@
 
-.venv-frameworks/.installed: pyproject.toml uv.lock | .venv/.installed
-	UV_PROJECT_ENVIRONMENT=.venv-frameworks $(UV) sync --quiet --locked --python $(BIN)/python \
-		--extra router --extra piper --group frameworks
+# Installed as pip would, within the frameworks' caps, which uv.lock lifts.
+FRAMEWORK_PINS := tests/frameworks/constraints.txt
+.venv-frameworks/.installed: pyproject.toml $(FRAMEWORK_PINS) | .venv/.installed
+	$(UV) venv --quiet --clear --python $(BIN)/python $(@D)
+	$(UV) pip install --quiet --no-config --python $(@D) --constraints $(FRAMEWORK_PINS) \
+		--editable '.[router,piper,livekit,pipecat]' --group dev livekit-plugins-openai
 	touch $@
 
 .venv-%/.installed: pyproject.toml uv.lock | .venv/.installed

@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 export UV
 
-.PHONY: setup environments demo test test-frameworks test-playground test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs calibrate
+.PHONY: setup environments demo test test-frameworks test-playground test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs stubs-go test-go released-contract calibrate
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -32,6 +32,15 @@ test-frameworks: .venv-frameworks/.installed ## Test the LiveKit and Pipecat ada
 	.venv-frameworks/bin/mypy --cache-dir .mypy_cache/frameworks \
 		clients/python/voxroute/livekit.py clients/python/voxroute/pipecat.py
 	.venv-frameworks/bin/pytest -m frameworks tests/frameworks
+
+test-go: setup ## Lint the Go client, check its stubs, and test it with the race detector
+	rm -rf build/stubs-go
+	cd clients/go && ../../$(BIN)/buf generate --output ../../build/stubs-go
+	diff -r build/stubs-go/voxroutev1 clients/go/voxroutev1 \
+		|| { echo "The Go stubs are stale: run make stubs-go."; exit 1; }
+	! gofmt -l clients/go | grep .
+	cd clients/go && go mod tidy -diff && go vet -race -tags stack ./... && go test -race .
+	$(BIN)/pytest -m go tests/go
 
 test-fleet: setup ## Test processes, failover, discovery, draining, security and telemetry
 	$(BIN)/pytest -m fleet
@@ -72,6 +81,7 @@ lint: setup ## Check style, types, imports, the protos and the generated stubs
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+	$(BIN)/buf breaking --against proto/released.binpb
 	$(BIN)/buf format --diff --exit-code
 	tools/stubs.sh build/stubs
 	diff -r -x __pycache__ build/stubs/voxroute/v1 clients/python/voxroute/v1 \
@@ -85,6 +95,13 @@ format: setup ## Format the code and the protos
 
 stubs: $(UV) ## Regenerate the Python stubs from proto/
 	tools/stubs.sh clients/python
+
+stubs-go: setup ## Regenerate the Go stubs from proto/
+	rm -rf clients/go/voxroutev1
+	cd clients/go && ../../$(BIN)/buf generate
+
+released-contract: setup ## At a release, record proto/ as the contract that lint keeps from breaking
+	$(BIN)/buf build --exclude-source-info --output proto/released.binpb
 
 calibrate: setup ## Measure Kokoro's voice gains, and fit and validate its predictor
 	export VOXROUTE_KOKORO_VOICES="$$($(BIN)/python -m tools.kokoro_voices)" \

@@ -1,0 +1,153 @@
+//go:build stack
+
+package stacktest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	voxroute "github.com/voxroute/voxroute/clients/go"
+	pb "github.com/voxroute/voxroute/clients/go/voxroutev1"
+	"google.golang.org/protobuf/proto"
+)
+
+func TestBargeIn(t *testing.T) {
+	const menu = "Today we have soup, fresh bread and a large green salad."
+	conversation := converse(t, batch())
+	text, stopped := endless(menu)
+	first, second := say(t, conversation, text), say(t, conversation, voxroute.String("Never heard."))
+	var words []*pb.WordTime
+	var played time.Duration
+	received := 0
+	for event, err := range conversation.Events() {
+		check(t, err)
+		words = append(words, event.GetWordTimes().GetWords()...)
+		received += len(event.GetAudio().GetData())
+		if len(words) > 3 && float64(received)/48000 >= words[3].EndSeconds {
+			played = time.Duration(words[3].EndSeconds * float64(time.Second))
+			break
+		}
+	}
+	answer, err := conversation.Interrupt(t.Context(), first, played)
+	check(t, err)
+	equal(t, answer.Heard.Text, "Today we have soup,")
+	equal(t, answer.Heard.Text+answer.Unheard.Text, menu)
+	equal(t, strings.Join(answer.DroppedTurnIds, " "), second)
+	<-stopped
+
+	next := say(t, conversation, voxroute.String("Of course, here is the bill."))
+	conversation.End()
+	check(t, os.WriteFile("speech.pcm", hear(t, conversation, next).audio, 0o666))
+	for event, err := range conversation.Events() {
+		t.Errorf("after the last turn: %v, %v", event, err)
+	}
+}
+
+func TestFailuresLeaveTheConversationOpen(t *testing.T) {
+	conversation := converse(t, batch())
+	err := conversation.Update(t.Context(), &pb.Update{Voice: proto.String("piper/nobody")})
+	equal(t, failure(t, err).Reason, "UNKNOWN_VOICE")
+	_, err = conversation.Interrupt(t.Context(), "nothing", 0)
+	equal(t, failure(t, err).Reason, "UNKNOWN_TURN")
+	broken := hear(t, conversation, say(t, conversation, func(_ context.Context, w *voxroute.TextWriter) error {
+		_, err := w.WriteString("So far so good")
+		return errors.Join(err, errors.New("the model broke"))
+	}))
+	equal(t, broken.failure.GetReason(), "TEXT_FAILED")
+	equal(t, len(broken.words), 4)
+	equal(t, hear(t, conversation, say(t, conversation, voxroute.String("Still here."))).failure, nil)
+}
+
+func TestGoingAway(t *testing.T) {
+	conversation := converse(t, batch())
+	check(t, conversation.Update(t.Context(), &pb.Update{Speed: proto.Float32(1.5)}))
+	goOn := make(chan struct{})
+	open := say(t, conversation, func(_ context.Context, w *voxroute.TextWriter) error {
+		_, before := w.WriteString("Before the move. And ")
+		<-goOn
+		_, after := w.WriteString("during it.")
+		return errors.Join(before, after)
+	})
+	awaitAudio(t, conversation)
+	cue(t) // The router drains.
+	// The answer to this comes behind going_away.
+	check(t, conversation.Update(t.Context(), &pb.Update{}))
+	held := say(t, conversation, voxroute.String("After it."))
+	close(goOn)
+	equal(t, hear(t, conversation, open).failure, nil)
+	equal(t, hear(t, conversation, held).voice, "tone/plain")
+	cue(t) // The first router has gone.
+
+	check(t, conversation.Update(t.Context(), &pb.Update{Voice: proto.String("")}))
+	equal(t, hear(t, conversation, say(t, conversation, voxroute.String("Chosen anew."))).voice, "better/fine")
+}
+
+func TestInterruptAfterAMoveIsAnsweredAsAServerWould(t *testing.T) {
+	const text = "😀 Café, “très bon” (oui)! Encore."
+	for _, played := range []time.Duration{0, 200 * time.Millisecond, 700 * time.Millisecond, 950 * time.Millisecond, time.Minute} {
+		conversation := converse(t, batch())
+		id := say(t, conversation, voxroute.String(text))
+		hear(t, conversation, id)
+		fromServer, err := conversation.Interrupt(t.Context(), id, played)
+		check(t, err)
+
+		id = say(t, conversation, voxroute.String(text))
+		conversation.End() // No server can be asked after this either.
+		hear(t, conversation, id)
+		fromClient, err := conversation.Interrupt(t.Context(), id, played)
+		check(t, err)
+		if !proto.Equal(fromClient, fromServer) {
+			t.Errorf("at %v: got %v, want %v", played, fromClient, fromServer)
+		}
+	}
+
+	conversation := converse(t, batch())
+	old := say(t, conversation, voxroute.String("One two three four."))
+	hear(t, conversation, old)
+	cue(t) // The router drains, and has gone.
+	later, stopped := endless("Five six.")
+	dropped := say(t, conversation, later)
+	awaitAudio(t, conversation)
+	answer, err := conversation.Interrupt(t.Context(), old, 500*time.Millisecond)
+	check(t, err)
+	equal(t, answer.Heard.Text, "One two")
+	equal(t, strings.Join(answer.DroppedTurnIds, " "), dropped)
+	<-stopped
+	equal(t, hear(t, conversation, say(t, conversation, voxroute.String("Seven."))).voice, "tone/plain")
+}
+
+func TestGraceRunsOut(t *testing.T) {
+	conversation := converse(t, batch())
+	text, stopped := endless("This never ends.")
+	cutOff := say(t, conversation, text)
+	awaitAudio(t, conversation)
+	cue(t) // The router drains, and has gone.
+	equal(t, hear(t, conversation, cutOff).failure.GetReason(), "DRAINING")
+	<-stopped
+	equal(t, hear(t, conversation, say(t, conversation, voxroute.String("Again."))).voice, "tone/plain")
+}
+
+func TestListening(t *testing.T) {
+	client := connect(t, voxroute.Options{})
+	speech, err := speak(t, client, batch(), voxroute.String("What time do you open tomorrow?"))
+	check(t, err)
+	conversation, err := client.Converse(t.Context(), &pb.ConversationConfig{Listening: &pb.Listening{SampleRateHz: 24000}})
+	check(t, err)
+	defer conversation.Close()
+	silence := make([]byte, 2*48000)
+	for piece := range slices.Chunk(slices.Concat(silence, speech, silence), 999) {
+		check(t, conversation.SendAudio(piece))
+	}
+	for event, err := range conversation.Events() {
+		check(t, err)
+		if transcript := event.GetTranscript(); transcript != nil {
+			check(t, os.WriteFile("transcript.txt", []byte(transcript.Text), 0o666))
+			return
+		}
+	}
+}

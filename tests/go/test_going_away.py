@@ -1,0 +1,69 @@
+"""A Go conversation whose router drains, behind a proxy that stands for a load balancer."""
+
+import asyncio
+
+import pytest
+
+from tests.support.fakes import ToneEngine
+from tests.support.proxy import Proxy
+from tests.support.servers import eventually, http_get
+
+pytestmark = pytest.mark.go
+
+
+class Rollout:
+    """The second router has a better voice too, which a new conversation would get."""
+
+    def __init__(self, servers):
+        self._servers, self.engine = servers, ToneEngine(voices={"plain": "en"}, times_words=True)
+
+    async def start(self, drain_seconds=60):
+        plain = await self._servers.backend("tone", self.engine)
+        better = await self._servers.backend(
+            "better", ToneEngine(voices={"fine": "en"}, quality=90)
+        )
+        self._old = await self._servers.router(plain, drain_seconds=drain_seconds)
+        self._new = await self._servers.router(plain, better)
+        self.proxy = await Proxy.to(self._old.address)
+        return self.proxy
+
+    async def drain(self):
+        self.proxy.send_new_connections_to(self._new.address)
+        self._stopping = asyncio.create_task(self._old.stop())
+        await eventually(self._is_draining)
+
+    async def gone(self):
+        """Sooner than a grace period of 60 s only if the client has left."""
+        await asyncio.wait_for(self._stopping, 30)
+
+    async def replace(self):
+        await self.drain()
+        await self.gone()
+
+    async def _is_draining(self):
+        try:
+            return (await asyncio.to_thread(http_get, self._old.http_address, "/readyz"))[0] == 503
+        except OSError:
+            return True
+
+
+@pytest.fixture
+async def rollout(servers):
+    rollout = Rollout(servers)
+    yield rollout
+    rollout.proxy.cut()
+
+
+async def test_turns_go_on_in_order_with_the_same_voice_and_speed(go_test, rollout):
+    await go_test("TestGoingAway", await rollout.start(), rollout.drain, rollout.gone)
+    assert " ".join(rollout.engine.words) == "Before the move. And during it. After it."
+    assert {request.speed for request in rollout.engine.requests} == {1.5}
+
+
+async def test_a_turn_of_the_old_call_can_be_interrupted(go_test, rollout):
+    name = "TestInterruptAfterAMoveIsAnsweredAsAServerWould"
+    await go_test(name, await rollout.start(), rollout.replace)
+
+
+async def test_a_turn_that_outlasts_the_grace_period_fails_alone(go_test, rollout):
+    await go_test("TestGraceRunsOut", await rollout.start(drain_seconds=0.5), rollout.replace)

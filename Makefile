@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 export UV
 
-.PHONY: setup environments demo test test-frameworks test-playground test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs stubs-go test-go released-contract calibrate
+.PHONY: setup environments demo test test-typescript stubs-typescript test-frameworks test-playground test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs stubs-go test-go released-contract calibrate
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -32,6 +32,19 @@ test-frameworks: .venv-frameworks/.installed ## Test the LiveKit and Pipecat ada
 	.venv-frameworks/bin/mypy --cache-dir .mypy_cache/frameworks \
 		clients/python/voxroute/livekit.py clients/python/voxroute/pipecat.py
 	.venv-frameworks/bin/pytest -m frameworks tests/frameworks
+
+TYPESCRIPT := clients/typescript
+
+test-typescript: setup $(TYPESCRIPT)/node_modules/.installed ## Lint the TypeScript client, then pack, install and test it
+	cd $(TYPESCRIPT) && npm run --silent lint
+	$(BIN)/pytest -m typescript tests/typescript
+
+stubs-typescript: setup $(TYPESCRIPT)/node_modules/.installed ## Regenerate the TypeScript stubs from proto/
+	cd $(TYPESCRIPT) && ../../$(BIN)/buf generate
+
+$(TYPESCRIPT)/node_modules/.installed: $(TYPESCRIPT)/package-lock.json
+	cd $(TYPESCRIPT) && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
 test-go: setup ## Lint the Go client, check its stubs, and test it with the race detector
 	rm -rf build/stubs-go

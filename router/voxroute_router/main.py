@@ -1,6 +1,7 @@
 """`voxroute router`."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -28,6 +29,8 @@ from voxroute_router.web.openai_api import OpenAiApi
 
 NOTICE_SECONDS = 1.0
 """How long a draining router keeps its port, so that health checks hear why it is leaving."""
+
+logger = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -94,6 +97,9 @@ def run(
             loaded_agent(loader.section("agent", AgentSettings)) as agent,
             running_router(settings, router_settings, agent) as server,
         ):
+            if router_settings.playground:
+                scheme = "https" if settings.tls_cert else "http"
+                logger.info("the playground is at %s://%s/", scheme, server.http_address)
             announce_ready(server)
             await asyncio.Future()
 

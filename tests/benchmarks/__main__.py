@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.benchmarks import capacity, converse, fidelity, host, speed, text
+from tests.benchmarks import capacity, converse, fidelity, host, http, speed, text
 from tests.benchmarks.runner import main
 
 BENCHMARKS = {
@@ -10,6 +10,7 @@ BENCHMARKS = {
     "converse": converse.run,
     "fidelity": fidelity.run,
     "host": host.run,
+    "http": http.run,
     "speed": speed.run,
     "text": text.run,
 }

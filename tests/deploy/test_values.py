@@ -117,6 +117,16 @@ def test_a_changed_setting_replaces_only_the_pods_that_read_it():
     assert [n for n in ("router", "kokoro", "piper") if before.pod(n) != after.pod(n)] == ["piper"]
 
 
+def test_the_playground_works_under_the_hosts_that_the_chart_routes():
+    manifest = render(
+        ingress={"http": {"host": "tts.example.com"}},
+        router={"settings": {"router": {"browser_hosts": ["own.example.com"]}}},
+    )
+    hosts = manifest.settings("router")["router"]["browser_hosts"]
+    assert hosts == ["own.example.com", "tts.example.com"]
+    assert render().settings("router")["router"]["browser_hosts"] == []
+
+
 def test_a_gpu_pool_gets_the_image_the_device_and_its_cache():
     manifest = render(CHART / "examples/mixed-gpu.yaml")
     pod, container = manifest.pod("qwen3")["spec"], manifest.container("qwen3")

@@ -3,9 +3,10 @@ import subprocess
 import sys
 
 import grpc
+import httpx
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from opentelemetry import trace
+from opentelemetry import propagate, trace
 from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -75,6 +76,12 @@ async def test_one_trace_runs_from_client_through_router_to_engine(collector, tr
                     pytest.raises(voxroute.VoxrouteError, match="marmalade") as refusal,
                 ):
                     await hear(client, TEXT, voice="piper/marmalade")
+            async with httpx.AsyncClient(base_url=f"http://{router.http_address}") as web:
+                with tracer.start_as_current_span("posted") as posted:
+                    body = {"model": "piper", "voice": "alloy", "input": TEXT, "batch": True}
+                    propagate.inject(headers := {})
+                    await web.post("/v1/audio/speech", json=body, headers=headers)
+                await web.get("/v1/marmalade")  # On the same connection, and in no trace of ours.
             async with grpc.aio.insecure_channel(router.address) as channel:
                 await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
             await router.stop()
@@ -96,7 +103,13 @@ async def test_one_trace_runs_from_client_through_router_to_engine(collector, tr
     assert front["voxroute.request_id"] == back["voxroute.request_id"]
     assert front["rpc.grpc.status_code"] == back["rpc.grpc.status_code"] == 0
 
+    over_web, post = trace_of(collector, posted), "POST /v1/audio/speech"
+    assert {path[0] for path in over_web if path} == {post}
+    assert over_web[post,].attributes["http.response.status_code"] == 200
+    web_segment = over_web[post, "segment", SYNTHESIZE]
+
     ends = [e for e in logged if e["message"] == "Synthesize ended with OK"]
+    assert ends.pop()["span_id"] == web_segment.id
     assert [(e["request_id"], e["trace_id"], e["span_id"]) for e in ends] == [
         (front["voxroute.request_id"], call.trace_id, call.id)
         for call in (spans[SYNTHESIZE,], spans[at_backend])

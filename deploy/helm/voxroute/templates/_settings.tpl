@@ -44,7 +44,8 @@ backend_ca: /etc/voxroute/backend-ca/ca.crt
   {{- end }}
   {{- $backends := concat ($router.backends | default list) $.Values.externalBackends | default list }}
   {{- if not (or $discover $backends) }}{{ fail "there is no backend: enable one in backends, or set externalBackends" }}{{ end }}
-  {{- $_ := set $settings "router" (merge (dict "discover" $discover "backends" $backends) $router) }}
+  {{- $hosts := concat ($router.browser_hosts | default list) (list $.Values.ingress.http.host $.Values.gateway.http.host) | compact }}
+  {{- $_ := set $settings "router" (merge (dict "discover" $discover "backends" $backends "browser_hosts" $hosts) $router) }}
 {{- end }}
 {{- toYaml $settings }}
 {{- end }}

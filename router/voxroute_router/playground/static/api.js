@@ -3,8 +3,9 @@
 import { askForKey, authorization } from "./key.js";
 
 export class Failure extends Error {
-  constructor({ message, reason = "" }) {
-    super(message);
+  constructor({ message, reason = "", field = "" }) {
+    // A field's path means nothing to someone who has filled in a form.
+    super(field ? message.replace(`${field}: `, "") : message);
     this.reason = reason;
   }
 }

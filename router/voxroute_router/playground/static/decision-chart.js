@@ -33,7 +33,7 @@ export function drawRefusal(error) {
 function draw(outcome, explanation, candidates) {
   const contenders = candidates.filter(({ prediction }) => prediction);
   setText(byId("outcome"), outcome);
-  setText(byId("explanation"), explanation);
+  setText(byId("explanation"), explanation.replace(/ ms\b/g, "\u00a0ms"));
   byId("chart").hidden = !contenders.length;
   setChildren(byId("contenders"), contenders.map(contenderRow));
   setChildren(byId("dropped"), candidates.filter(({ prediction }) => !prediction).map(droppedRow));

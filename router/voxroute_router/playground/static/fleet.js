@@ -25,13 +25,12 @@ function backendRow(backend) {
   const work = streams.length ? `${counted(streams.length, "stream")}, ${Math.round(load * 100)}% load` : "idle";
   const stateName = STATES[state] ?? "Not ready";
   const facts = dotted(hardwareName(hardware), voices.length && counted(voices.length, "voice"), address);
+  const condition = element("span", { class: "state" }, dotted(stateName, isReady(backend) && work));
   return element(
     "li",
     { "data-state": state },
-    element("strong", {}, engine),
-    element("span", { class: "state" }, isReady(backend) ? dotted(stateName, work) : stateName),
-    element("span", { class: "hint" }, facts),
-    bar(load),
-    ...(error ? [element("span", { class: "hint cause" }, error)] : []),
+    element("div", { class: "spread" }, element("strong", {}, engine), condition),
+    element("div", { class: "spread" }, element("span", { class: "hint" }, facts), bar(load)),
+    error ? element("p", { class: "hint" }, error) : "",
   );
 }

@@ -16,10 +16,16 @@ const POLL_MS = 2000;
 const view = new SpeechView(byId("speech"), "Press Speak, and each word lights up as you hear it.");
 let knownReady = null;
 
-function speakForm() {
+async function speakForm() {
   const request = currentRequest();
-  const onDecision = (decision) => showRealDecision(decision, request.config.routing.budgetMs);
-  speak(request, view, { onDecision });
+  let wasDecided = false;
+  function onDecision(decision) {
+    wasDecided = true;
+    showRealDecision(decision, request.config.routing.budgetMs);
+  }
+  const ended = await speak(request, view, { onDecision });
+  // A refusal brings no decision, and the last speech's would mislead.
+  if (ended && !wasDecided) preview();
 }
 
 async function refresh() {

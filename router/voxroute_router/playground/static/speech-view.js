@@ -22,8 +22,8 @@ export class SpeechView {
       "dl",
       { class: "figures" },
       figure("First audio, predicted", this.#predicted),
-      figure("Measured at the server", this.#atServer),
       figure("Measured in this browser", this.#inBrowser),
+      figure("Measured at the server", this.#atServer),
     );
     this.#container = container;
     container.append(this.transcript.node, this.#status, this.#notes, figures);
@@ -59,7 +59,7 @@ export class SpeechView {
   measured({ firstAudioMs, budgetMissed, underruns }) {
     if (firstAudioMs !== undefined) setText(this.#atServer, milliseconds(firstAudioMs));
     if (budgetMissed) this.note("The first audio came later than the budget allows.");
-    if (underruns) this.note(`The engine fell behind playback ${counted(underruns, "time")}.`);
+    if (underruns) this.note("The engine fell behind playback, so you may hear a pause.");
   }
 
   finished(audioSeconds) {

@@ -2,7 +2,8 @@
 
 import { element } from "./dom.js";
 
-const CLOSING_PUNCTUATION = /^[\p{Pe}\p{Pf}\p{Po}]$/u;
+// What counts as heard along with the word before it.
+const TRAILER = /^[\p{Pe}\p{Pf}\s.,;:!?…"'。，、；：！？।]$/u;
 
 export class Transcript {
   node = element("p", { class: "transcript", dir: "auto" });
@@ -42,9 +43,10 @@ export class Transcript {
 
   /** Strikes out what was not heard, and returns the number of words that were. */
   cut(heardSeconds) {
-    const heard = this.#words.filter((word) => word.endSeconds <= heardSeconds);
+    // As in a conversation, a word is heard if at least half of it was played.
+    const heard = this.#words.filter((word) => word.startSeconds + word.endSeconds <= 2 * heardSeconds);
     let end = heard.at(-1)?.end ?? 0;
-    while (end && CLOSING_PUNCTUATION.test(this.#points[end] ?? "")) end += 1;
+    while (end && TRAILER.test(this.#points[end] ?? "")) end += 1;
     const label = (text) => element("span", { class: "for-readers" }, text);
     this.node.replaceChildren(
       label("Heard: "),

@@ -1,0 +1,85 @@
+import type { VoxrouteError } from "./errors.js";
+import type { Candidate, Decision } from "./gen/voxroute/v1/decision_pb.js";
+
+/** A voice has been chosen. Comes before any audio. */
+export interface Started {
+  type: "started";
+  /** Names the stream in the server's log. */
+  streamId: string;
+  sampleRate: number;
+  /** Empty for text with nothing to say, which has no decision either. */
+  voice: string;
+  decision: Decision | undefined;
+}
+
+/** One written word, however many it takes to say. */
+export interface Word {
+  /** An index into all the deltas joined: `text.slice(textStart, textEnd)` is the word. */
+  textStart: number;
+  textEnd: number;
+  startSeconds: number;
+  endSeconds: number;
+  /** The engine gave no times, so these go by the length of the text. */
+  estimated: boolean;
+  /** What is said for it, such as "eighteen dollars". */
+  spoken: string;
+  /** What to show for it, with its punctuation and any space that follows. */
+  caption: string;
+}
+
+/** Comes before the audio of its words. */
+export interface WordTimes {
+  type: "wordTimes";
+  words: Word[];
+}
+
+export interface Audio {
+  type: "audio";
+  /** Mono, and 16-bit little-endian PCM by default. */
+  data: Uint8Array;
+}
+
+/** The speech goes on from another backend. */
+export interface Rerouted {
+  type: "rerouted";
+  cause: VoxrouteError;
+  chosen: Candidate | undefined;
+  voiceChanged: boolean;
+  /** Where the speech resumes, as an index into the text. */
+  textStart: number;
+  atSeconds: number;
+}
+
+export interface Finished {
+  type: "finished";
+  audioSeconds: number;
+  /** From the first complete segment to the first audible sample: what the budget limits. */
+  firstAudioMs: number | undefined;
+  /** From the first delta to the first audible sample: what the caller waits. */
+  firstTextToAudioMs: number | undefined;
+  budgetMissed: boolean;
+  /** Times that a real-time player would have run dry. */
+  underruns: number;
+}
+
+export type SpeechEvent = Started | WordTimes | Audio | Rerouted | Finished;
+
+/** A turn was stopped. `heard + unheard` is all of its text that had been sent. */
+export interface Interrupted {
+  type: "interrupted";
+  turnId: string;
+  heard: string;
+  unheard: string;
+  playedMs: number;
+  /** Later turns that were dropped with it. Each has had an event of its own. */
+  droppedTurnIds: string[];
+}
+
+/** A turn ended with an error, after whatever audio it had. The conversation goes on. */
+export interface TurnFailed {
+  type: "turnFailed";
+  turnId: string;
+  error: VoxrouteError;
+}
+
+export type ConversationEvent = (SpeechEvent & { turnId: string }) | Interrupted | TurnFailed;

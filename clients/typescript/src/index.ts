@@ -1,0 +1,10 @@
+export { type Client, connect } from "./client.js";
+export type { Conversation } from "./conversation.js";
+export type { Changes } from "./conversation-config.js";
+export { type StatusCode, VoxrouteError } from "./errors.js";
+export type * from "./events.js";
+export { type Candidate, type Decision, Verdict } from "./gen/voxroute/v1/decision_pb.js";
+export type { Voice } from "./gen/voxroute/v1/voice_pb.js";
+export type { Options } from "./options.js";
+export type { Security } from "./security.js";
+export { FLUSH, type Text } from "./text.js";

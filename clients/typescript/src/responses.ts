@@ -1,0 +1,42 @@
+import { errorFromFailure } from "./errors.js";
+import type { SpeechEvent } from "./events.js";
+import type { ConverseResponse } from "./gen/voxroute/v1/conversation_pb.js";
+import type { SynthesizeResponse } from "./gen/voxroute/v1/speech_pb.js";
+import type { OutgoingText } from "./text.js";
+
+/** Undefined for any other event, which a newer server may send. */
+export function speechEvent(
+  { event }: SynthesizeResponse | ConverseResponse,
+  text: OutgoingText,
+): SpeechEvent | undefined {
+  switch (event.case) {
+    case "started": {
+      const { streamId, format, decision } = event.value;
+      const voice = decision?.chosen?.voice ?? "";
+      return { type: "started", streamId, sampleRate: format?.sampleRateHz ?? 0, voice, decision };
+    }
+    case "wordTimes": {
+      const words = event.value.words.map(({ $typeName, $unknown, ...word }) => ({
+        ...word,
+        textStart: text.indexOf(word.textStart),
+        textEnd: text.indexOf(word.textEnd),
+      }));
+      return { type: "wordTimes", words };
+    }
+    case "audio":
+      // A copy starts its own buffer, so that an Int16Array or a Float32Array can view it.
+      return { type: "audio", data: new Uint8Array(event.value.data) };
+    case "rerouted": {
+      const { chosen, voiceChanged, atSeconds } = event.value;
+      const cause = errorFromFailure(event.value.cause);
+      const textStart = text.indexOf(event.value.textStart);
+      return { type: "rerouted", cause, chosen, voiceChanged, textStart, atSeconds };
+    }
+    case "finished": {
+      const { $typeName, $unknown, firstAudioMs, firstTextToAudioMs, ...account } = event.value;
+      return { type: "finished", firstAudioMs, firstTextToAudioMs, ...account };
+    }
+    default:
+      return undefined;
+  }
+}

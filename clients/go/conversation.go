@@ -95,7 +95,7 @@ func (c *Conversation) Say(text Text) (string, error) {
 	ctx, cancel := context.WithCancel(c.ctx)
 	t.stopText = cancel
 	c.writers++
-	c.route(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Begin{}})
+	c.route(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Begin{Begin: &voxroutev1.Begin{}}})
 	go c.write(ctx, t, text)
 	return t.id, nil
 }
@@ -210,7 +210,7 @@ func (c *Conversation) write(ctx context.Context, t *turn, text Text) {
 			return send(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Text{Text: piece}})
 		},
 		flush: func() error {
-			return send(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Flush{}})
+			return send(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Flush{Flush: &voxroutev1.Flush{}}})
 		},
 	}
 	// A turn that is over holds nothing up, even if its text is slow to notice.
@@ -225,7 +225,7 @@ func (c *Conversation) write(ctx context.Context, t *turn, text Text) {
 	defer c.mu.Unlock()
 	if ctx.Err() == nil {
 		t.textErr = err
-		c.route(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_End{}})
+		c.route(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_End{End: &voxroutev1.End{}}})
 		t.stopText()
 	}
 }

@@ -246,7 +246,7 @@ func (c *Conversation) receive(event *response) {
 		return
 	case *voxroutev1.ConverseResponse_KeepAlive:
 		if c.call != nil { // Proxies time each direction by itself.
-			c.route(&request{Input: &voxroutev1.ConverseRequest_KeepAlive{}})
+			c.route(&request{Input: &voxroutev1.ConverseRequest_KeepAlive{KeepAlive: &voxroutev1.KeepAlive{}}})
 		}
 		return
 	case *voxroutev1.ConverseResponse_Updated:

@@ -61,7 +61,7 @@ func sendText(ctx context.Context, stream synthesizeStream, config *voxroutev1.S
 			return send(&voxroutev1.SynthesizeRequest{Input: &voxroutev1.SynthesizeRequest_Text{Text: piece}})
 		},
 		flush: func() error {
-			return send(&voxroutev1.SynthesizeRequest{Input: &voxroutev1.SynthesizeRequest_Flush{}})
+			return send(&voxroutev1.SynthesizeRequest{Input: &voxroutev1.SynthesizeRequest_Flush{Flush: &voxroutev1.Flush{}}})
 		},
 	}
 	err := send(&voxroutev1.SynthesizeRequest{Input: &voxroutev1.SynthesizeRequest_Config{Config: config}})

@@ -36,6 +36,11 @@ async def test_through_the_router(go_test, router, name):
     await go_test(f"Test{name}", router)
 
 
+async def test_keep_alives_and_marks_are_sent(go_test, servers, piper):
+    server = await servers.router(piper, keep_alive_seconds=0.2)
+    await go_test("TestKeepAlivesAndMarksAreSent", server)
+
+
 async def test_mutual_tls_with_a_key(go_test, servers, piper, tmp_path):
     authority = Authority(tmp_path)
     authority.client()

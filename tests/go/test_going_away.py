@@ -4,9 +4,14 @@ import asyncio
 
 import pytest
 
+from tests.agent.endpoints import FormHandler, completion, transcription
+from tests.engines.upstream.speech_server import speech_server
 from tests.support.fakes import ToneEngine
 from tests.support.proxy import Proxy
-from tests.support.servers import eventually, http_get
+from tests.support.servers import eventually, hear, http_get
+from voxroute import connect
+from voxroute_core.agent.loading import loaded_agent
+from voxroute_core.agent.settings import AgentSettings
 
 pytestmark = pytest.mark.go
 
@@ -17,13 +22,13 @@ class Rollout:
     def __init__(self, servers):
         self._servers, self.engine = servers, ToneEngine(voices={"plain": "en"}, times_words=True)
 
-    async def start(self, drain_seconds=60):
+    async def start(self, drain_seconds=60, agent=None):
         plain = await self._servers.backend("tone", self.engine)
         better = await self._servers.backend(
             "better", ToneEngine(voices={"fine": "en"}, quality=90)
         )
-        self._old = await self._servers.router(plain, drain_seconds=drain_seconds)
-        self._new = await self._servers.router(plain, better)
+        self._old = await self._servers.router(plain, drain_seconds=drain_seconds, agent=agent)
+        self._new = await self._servers.router(plain, better, agent=agent)
         self.proxy = await Proxy.to(self._old.address)
         return self.proxy
 
@@ -67,3 +72,23 @@ async def test_a_turn_of_the_old_call_can_be_interrupted(go_test, rollout):
 
 async def test_a_turn_that_outlasts_the_grace_period_fails_alone(go_test, rollout):
     await go_test("TestGraceRunsOut", await rollout.start(drain_seconds=0.5), rollout.replace)
+
+
+async def test_listening_goes_on_with_whole_samples(go_test, rollout, router, tmp_path):
+    async with connect(router.address) as client:
+        question = await hear(client, "What is the capital?", sample_rate=16_000, batch=True)
+    silence = bytes(32_000)
+    (tmp_path / "question.pcm").write_bytes(b"".join([silence, *question.chunks, 2 * silence]))
+    with (
+        speech_server(lambda _: transcription("What is the capital?")) as recogniser,
+        speech_server(lambda _: completion("It is", " Paris.")) as llm,
+    ):
+        recogniser.RequestHandlerClass = FormHandler
+        settings = AgentSettings(
+            recogniser="ears", recogniser_url=recogniser.base_url, llm="brain", llm_url=llm.base_url
+        )
+        async with loaded_agent(settings) as agent:
+            server = await rollout.start(agent=agent)
+            await go_test("TestRepliesGoOnAfterAMove", server, rollout.replace)
+    before, after = (upload.body["file"] for upload in recogniser.received)
+    assert before == after

@@ -13,6 +13,7 @@ import (
 
 	voxroute "github.com/voxroute/voxroute/clients/go"
 	pb "github.com/voxroute/voxroute/clients/go/voxroutev1"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -147,6 +148,58 @@ func TestListening(t *testing.T) {
 		check(t, err)
 		if transcript := event.GetTranscript(); transcript != nil {
 			check(t, os.WriteFile("transcript.txt", []byte(transcript.Text), 0o666))
+			return
+		}
+	}
+}
+
+func TestRepliesGoOnAfterAMove(t *testing.T) {
+	speech, err := os.ReadFile("question.pcm")
+	check(t, err)
+	conversation := converse(t, batch())
+	// The odd byte is the start of a sample that the move cuts in two.
+	check(t, conversation.SendAudio(slices.Concat(speech, speech[:1])))
+	equal(t, hear(t, conversation, "reply-1").voice, "tone/plain")
+	cue(t) // The router drains, and has gone.
+	check(t, conversation.SendAudio(speech[1:]))
+	equal(t, hear(t, conversation, "reply-1").voice, "tone/plain")
+	answer, err := conversation.Interrupt(t.Context(), "reply-1", 500*time.Millisecond)
+	check(t, err)
+	equal(t, answer.Heard.Text+"|"+answer.Unheard.Text, "It is| Paris.")
+}
+
+type tappedStream struct {
+	grpc.ClientStream
+	sent chan<- *pb.ConverseRequest
+}
+
+func (s tappedStream) SendMsg(message any) error {
+	select {
+	case s.sent <- message.(*pb.ConverseRequest):
+	default:
+	}
+	return s.ClientStream.SendMsg(message)
+}
+
+func TestKeepAlivesAndMarksAreSent(t *testing.T) {
+	sent := make(chan *pb.ConverseRequest, 10_000)
+	tap := grpc.WithStreamInterceptor(func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+		stream, err := open(ctx, desc, conn, method, options...)
+		return tappedStream{stream, sent}, err
+	})
+	client := connect(t, voxroute.Options{DialOptions: []grpc.DialOption{tap}})
+	conversation, err := client.Converse(t.Context(), &pb.ConversationConfig{Synthesis: batch()})
+	check(t, err)
+	defer conversation.Close()
+	for (<-sent).GetKeepAlive() == nil {
+	}
+	id := say(t, conversation, voxroute.String("One two."))
+	hear(t, conversation, id)
+	conversation.Mark(id, 300*time.Millisecond)
+	for request := range sent {
+		if mark := request.GetMark(); mark != nil {
+			equal(t, request.TurnId, id)
+			equal(t, mark.PlayedMs, 300)
 			return
 		}
 	}

@@ -1,5 +1,6 @@
 """Ends failed calls with a status that says why."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -31,9 +32,14 @@ async def reported_errors(
     except Exception as cause:
         error = for_caller(cause)
         metrics.errors.labels(error.code.name).inc()
+        # Set first, for the call's span: a caller may cancel as soon as it reads the failure.
+        context.set_code(error.code)
+        details = ((DETAILS_KEY, error.to_status().SerializeToString()),)
+        context.set_trailing_metadata(details)
         if response_type:
             with suppress(grpc.aio.InternalError):
                 await context.write(response_type(failure=error.to_failure()))
-        details = ((DETAILS_KEY, error.to_status().SerializeToString()),)
-        with suppress(grpc.aio.InternalError):  # Raised only if the call has ended already.
+        try:
             await context.abort(error.code, error.message, details)
+        except grpc.aio.InternalError:  # The caller left on reading the failure.
+            raise asyncio.CancelledError from None

@@ -87,12 +87,11 @@ async def _serve_traced(
             with suppress(grpc.aio.InternalError):  # The caller has gone already.
                 await context.send_initial_metadata(((REQUEST_ID_KEY, request_id.get()),))
             return await serve(request, context)
-        except grpc.aio.AbortError:
-            error = VoxrouteError.from_rpc_error(context)
-            code, reason = error.code, _reason(error)
-            raise
-        except asyncio.CancelledError:
+        except (grpc.aio.AbortError, asyncio.CancelledError):
             code = grpc.StatusCode.CANCELLED
+            if context.code():  # It had failed, even if its caller did not wait for the status.
+                error = VoxrouteError.from_rpc_error(context)
+                code, reason = error.code, _reason(error)
             raise
         except Exception as error:
             code, reason = grpc.StatusCode.UNKNOWN, _reason(error)

@@ -77,6 +77,9 @@ class Playout:
         self._put(self._encoder.finish())
         return self._encoded_seconds
 
+    def close(self) -> None:
+        self._encoder.close()
+
     async def _send_speech(self, samples: Samples, rate: int) -> None:
         head = round(_HEAD_SECONDS * rate)
         if not self.seconds and len(samples) > 4 * head:

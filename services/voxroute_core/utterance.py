@@ -1,7 +1,7 @@
 """Speaks one text with one voice."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from voxroute.v1 import events_pb2
 from voxroute_core.inbox import Inbox
@@ -35,6 +35,10 @@ class Utterance:
         self._summary = events_pb2.Finished()
 
     async def run(self) -> None:
+        with closing(self._playout):
+            await self._speak()
+
+    async def _speak(self) -> None:
         record_text = self._stage.settings.record_text
         script = Script(self._options, self._inbox, self._admission, record_text=record_text)
         relay, opening_pause = None, 0.0

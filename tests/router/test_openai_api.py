@@ -101,6 +101,7 @@ async def test_text_with_nothing_to_say_still_gives_audio(router, http):
 async def test_models_and_voices_are_listed(router, sdk, http):
     models = [model.id async for model in sdk(router).models.list()]
     assert {"tts-1", "tts-1-hd", "gpt-4o-mini-tts", "fine", "quick"} <= set(models)
+    assert (await http(router).get("/v1/")).status_code == 200
     voices = (await http(router).get("/v1/audio/voices?language=es")).json()["voices"]
     assert {voice["id"] for voice in voices} == {*VOICE_ALIASES, "host", "fine/ana"}
 

@@ -95,7 +95,7 @@ class Gateway:
 
     async def _serve(self, exchange: Exchange, endpoints: Endpoints, error_body: ErrorBody) -> None:
         request = exchange.request
-        route = f"{request.method} {request.scope['path'].rstrip('/')}"
+        route = f"{request.method} {request.scope['path']}"
         with server_span(route if route in endpoints else "HTTP", request.headers, {}) as span:
             try:
                 self._admit(request)

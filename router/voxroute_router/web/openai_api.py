@@ -47,7 +47,7 @@ class OpenAiApi:
             "POST /v1/audio/speech": self._speak,
             "GET /v1/audio/voices": self._list_voices,
             "GET /v1/models": self._list_models,
-            "GET /v1": self._list_models,  # LiveKit opens its connection with this.
+            "GET /v1/": self._list_models,  # LiveKit opens its connection with this.
         }
         return Mount("/v1", self._gateway.app(endpoints, _error_body))
 

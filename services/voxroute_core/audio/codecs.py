@@ -62,6 +62,9 @@ class Codec(Protocol):
 
     def finish(self) -> bytes: ...
 
+    def close(self) -> None:
+        """Frees megabytes that the garbage collector cannot see, and so is in no hurry to."""
+
 
 def open_codec(encoding: int, sample_rate: int) -> Codec:
     if compression := COMPRESSIONS.get(encoding):
@@ -87,6 +90,9 @@ class _Pcm:
 
     def finish(self) -> bytes:
         return b""
+
+    def close(self) -> None:
+        pass
 
 
 class _Pipe(io.BytesIO):
@@ -133,3 +139,7 @@ class _Compressor:
         self._muxer.mux(self._stream.encode(None))
         self._muxer.close()
         return self._pipe.take()
+
+    def close(self) -> None:
+        self._muxer.close()
+        del self._stream, self._muxer

@@ -45,6 +45,9 @@ class Encoder:
             self._unsent += self._codec.finish()
         return self._take()
 
+    def close(self) -> None:
+        self._codec.close()
+
     def _drain_resampler(self) -> None:
         resampler, self._resampler = self._resampler, None
         if resampler:

@@ -12,11 +12,13 @@ _BY_ENDING = {
     ".alaw": "alaw",
     ".flac": "flac",
     ".mp3": "mp3",
-    ".ogg": "ogg_opus",
     ".opus": "ogg_opus",
+    ".ogg": "ogg_opus",
+    ".oga": "ogg_opus",
     ".pcm": "pcm_s16le",
     ".raw": "pcm_s16le",
     ".ulaw": "mulaw",
+    ".mulaw": "mulaw",
     ".wav": "wav",
 }
 _OTHER_AUDIO = (".aif", ".aiff", ".au", ".caf", ".m4a", ".m4b", ".mka", ".mp4", ".webm", ".wma")

@@ -1,0 +1,269 @@
+"""Voxroute as the text-to-speech service of a Pipecat pipeline."""
+
+import asyncio
+import inspect
+import math
+import time
+import unicodedata
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
+
+import grpc
+
+from voxroute.agent_voice import AgentVoice, Arguments
+from voxroute.conversation import Changes
+from voxroute.errors import VoxrouteError
+from voxroute.events import Audio, Word
+from voxroute.extras import missing_extra
+from voxroute.requests import FLUSH, Delta
+
+try:
+    from pipecat.frames.frames import (
+        AggregatedTextProgressFrame,
+        CancelFrame,
+        EndFrame,
+        Frame,
+        InterruptionFrame,
+        TTSAudioRawFrame,
+        TTSStoppedFrame,
+        TTSTextFrame,
+    )
+    from pipecat.processors.frame_processor import FrameDirection, FrameProcessorSetup
+    from pipecat.services.settings import TTSSettings
+    from pipecat.services.tts_service import TextAggregationMode, TTSService
+    from pipecat.utils.errors import ErrorCategory
+    from pipecat.utils.types import NOT_GIVEN, NotGiven
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(missing_extra("pipecat", error), name=error.name) from None
+
+__all__ = ["VoxrouteTTSService"]
+
+_PATIENCE_SECONDS = 10.0
+_CATEGORIES = {
+    grpc.StatusCode.INVALID_ARGUMENT: ErrorCategory.INVALID_REQUEST,
+    grpc.StatusCode.NOT_FOUND: ErrorCategory.INVALID_REQUEST,
+    grpc.StatusCode.UNAUTHENTICATED: ErrorCategory.AUTHENTICATION,
+    grpc.StatusCode.PERMISSION_DENIED: ErrorCategory.AUTHORIZATION,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: ErrorCategory.RATE_LIMIT,
+}
+# Pipecat gives up on a service after an invalid request, but these may be one turn's fault.
+_FAULTS_OF_TEXT = ("UNSPEAKABLE", "MALFORMED_SSML", "UNSUPPORTED_LANGUAGE", "MESSAGE_TOO_LARGE")
+
+
+@dataclass
+class _Turn:
+    deltas: asyncio.Queue[Delta | None]
+    task: asyncio.Task[None]
+
+
+class _Playback:
+    """Follows a real-time player, to correct Pipecat's word times.
+
+    Pipecat counts from a turn's first audio, or from the start of the last word before it. It
+    knows neither that earlier audio is still playing, nor that playback has run dry.
+    """
+
+    def __init__(self) -> None:
+        self._runs_dry_at = self._last_word_at = self._sent_seconds = 0.0
+        self._counts_from: float | None = None
+
+    def begin_turn(self) -> None:
+        self._sent_seconds, self._counts_from = 0.0, None
+
+    def add_audio(self, seconds: float) -> None:
+        self._runs_dry_at = max(self._runs_dry_at, time.monotonic()) + seconds
+        self._sent_seconds += seconds
+
+    def timestamp(self, start_seconds: float) -> float:
+        now = time.monotonic()
+        if self._counts_from is None:
+            self._counts_from = max(self._last_word_at, now)
+        if not self._sent_seconds:  # The first words come just before the first audio.
+            now = min(now, self._counts_from)
+        self._last_word_at = max(self._runs_dry_at, now) + start_seconds - self._sent_seconds
+        return self._last_word_at - self._counts_from
+
+
+class VoxrouteTTSService(TTSService):
+    """Takes the arguments of `voxroute.connect`, of `synthesize` and of `TTSService`."""
+
+    @dataclass
+    class Settings(TTSSettings):
+        """With `voice` and `language`, what a `TTSUpdateSettingsFrame` can change."""
+
+        speed: float | NotGiven | None = field(default_factory=lambda: NOT_GIVEN)
+        budget_ms: int | NotGiven | None = field(default_factory=lambda: NOT_GIVEN)
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        sample_rate: int | None = None,
+        settings: Settings | None = None,
+        text_aggregation_mode: TextAggregationMode = TextAggregationMode.TOKEN,
+        **arguments: Any,
+    ) -> None:
+        ours = {k: arguments.pop(k) for k in arguments.keys() & Arguments.__optional_keys__}
+        known = {k for c in TTSService.__mro__ for k in inspect.signature(c.__init__).parameters}  # type: ignore[misc]
+        if unknown := sorted(arguments.keys() - known):  # Pipecat would ignore them.
+            raise TypeError(f"unknown option: {', '.join(unknown)}")
+        initial = self.Settings.from_mapping({k: ours.get(k) for k in Changes.__optional_keys__})
+        initial.model = None
+        initial.apply_update(settings or self.Settings())
+        super().__init__(
+            sample_rate=sample_rate,
+            settings=initial,
+            text_aggregation_mode=text_aggregation_mode,
+            push_start_frame=True,
+            push_text_frames=False,
+            # Each turn closes its own context. Pipecat would close it when the model pauses.
+            stop_frame_timeout_s=math.inf,
+            **arguments,
+        )
+        self._voice = AgentVoice(server, ours | self._changeable_options())
+        self._turns: dict[str, _Turn] = {}
+        self._speaking = asyncio.Lock()
+        self._playback = _Playback()
+        self._failed: set[str] = set()
+
+    def can_generate_metrics(self) -> bool:
+        return True
+
+    async def setup(self, setup: FrameProcessorSetup) -> None:  # type: ignore[override]
+        await super().setup(setup)
+        self._voice.update({"sample_rate": self.sample_rate})
+
+    async def stop(self, frame: EndFrame) -> None:
+        for turn in self._turns.values():
+            turn.deltas.put_nowait(None)
+        await super().stop(frame)
+
+    async def cancel(self, frame: CancelFrame) -> None:
+        await super().cancel(frame)
+        await self._hang_up()
+
+    async def cleanup(self) -> None:
+        await super().cleanup()  # type: ignore[no-untyped-call]
+        await self._hang_up()
+
+    async def process_frame(self, frame: Frame, direction: FrameDirection) -> None:
+        if isinstance(frame, InterruptionFrame):
+            self._playback = _Playback()
+        await super().process_frame(frame, direction)
+
+    async def run_tts(self, text: str, context_id: str) -> AsyncGenerator[Frame | None, None]:
+        if context_id not in self._turns:
+            deltas: asyncio.Queue[Delta | None] = asyncio.Queue()
+            self._turns[context_id] = _Turn(deltas, self.create_task(self._run(context_id, deltas)))
+        deltas = self._turns[context_id].deltas
+        deltas.put_nowait(text)
+        if not self._is_streaming_tokens:  # A whole sentence, without the space that followed it.
+            deltas.put_nowait(" ")
+            deltas.put_nowait(FLUSH)
+        if context_id != self._turn_context_id:  # Text outside a response: no flush will come.
+            deltas.put_nowait(None)
+        await self.start_tts_usage_metrics(text)
+        yield None
+
+    async def flush_audio(self, context_id: str | None = None) -> None:
+        context_id = context_id or self.get_active_audio_context_id()
+        if context_id in self._turns:
+            self._turns[context_id].deltas.put_nowait(None)
+        elif context_id:  # The service is unusable, so Pipecat never called run_tts.
+            await self._close_context(context_id)
+
+    async def on_audio_context_interrupted(self, context_id: str) -> None:
+        if turn := self._turns.pop(context_id, None):
+            await self.cancel_task(turn.task)
+        self._failed.discard(context_id)
+        await self.stop_all_metrics()  # type: ignore[no-untyped-call]
+
+    async def _update_settings(self, delta: TTSSettings) -> dict[str, Any]:  # type: ignore[override]
+        changed = await super()._update_settings(delta)
+        self._voice.update(self._changeable_options())
+        self._warn_unhandled_updated_settings(changed.keys() - Changes.__optional_keys__)  # type: ignore[no-untyped-call]
+        return changed
+
+    def _changeable_options(self) -> dict[str, Any]:
+        return {name: getattr(self._settings, name) for name in Changes.__optional_keys__}
+
+    async def _run(self, context_id: str, queue: asyncio.Queue[Delta | None]) -> None:
+        ended = False
+
+        async def deltas() -> AsyncIterator[Delta]:
+            nonlocal ended
+            while not ended and (delta := await queue.get()) is not None:
+                yield delta
+            ended = True
+
+        try:
+            async with self._speaking:  # Contexts play in order, so one conversation serves all.
+                await self._speak(context_id, deltas())
+        except TimeoutError as error:
+            self._failed.add(context_id)
+            message = "the Voxroute server did not answer in time"
+            await self.push_error(message, error, category=ErrorCategory.CONNECTIVITY)
+        except VoxrouteError as error:
+            self._failed.add(context_id)
+            await self.push_error(str(error), error, category=_category(error))
+        async for _ in deltas():
+            pass  # The rest of a failed turn must not begin a new one in mid-sentence.
+        await self._close_context(context_id)
+        del self._turns[context_id]
+
+    async def _speak(self, context_id: str, deltas: AsyncIterator[Delta]) -> None:
+        playback = self._playback
+        playback.begin_turn()
+        async with aclosing(self._voice.speak(deltas, _PATIENCE_SECONDS)) as events:
+            async for event in events:
+                if isinstance(event, Audio):
+                    frame = TTSAudioRawFrame(event.pcm, self.sample_rate, 1, context_id=context_id)
+                    playback.add_audio(frame.num_frames / self.sample_rate)
+                    await self.append_to_audio_context(context_id, frame)
+                else:
+                    for text, start in _written_words(event.words):
+                        word = text, playback.timestamp(start)
+                        await self.add_word_timestamps([word], context_id, _needs_no_space(text))
+
+    async def _apply_force_complete(self, context_id: str) -> None:
+        """Pipecat would record the rest of a failed turn as said."""
+        if context_id not in self._failed:
+            await super()._apply_force_complete(context_id)
+            return
+        self._failed.remove(context_id)
+        for frame in self._aggregated_frame_sequencer.force_complete(context_id, 0):
+            if not isinstance(frame, TTSTextFrame | AggregatedTextProgressFrame):
+                await self.push_frame(frame)
+
+    async def _close_context(self, context_id: str) -> None:
+        await self.append_to_audio_context(context_id, TTSStoppedFrame(context_id=context_id))
+        await self.remove_audio_context(context_id)
+
+    async def _hang_up(self) -> None:
+        while self._turns:
+            await self.cancel_task(self._turns.popitem()[1].task)
+        await self._voice.aclose()
+
+
+def _written_words(words: Sequence[Word]) -> Iterator[tuple[str, float]]:
+    """Pipecat puts a space between words, so "well-" and "known" must be one."""
+    text, start = "", 0.0
+    for word in words:
+        text, start = text + word.caption, start if text else word.start_seconds
+        if text.strip() and (text[-1].isspace() or _needs_no_space(text) or word is words[-1]):
+            yield text.strip(), start
+            text = ""
+
+
+def _needs_no_space(text: str) -> bool:
+    return any(unicodedata.name(c, "").startswith(("CJK", "HIRAGANA", "KATAKANA")) for c in text)
+
+
+def _category(error: VoxrouteError) -> ErrorCategory:
+    if error.reason in _FAULTS_OF_TEXT:
+        return ErrorCategory.APPLICATION
+    if error.code is grpc.StatusCode.UNAVAILABLE and not error.reason:
+        return ErrorCategory.CONNECTIVITY
+    return _CATEGORIES.get(error.code, ErrorCategory.SERVER)

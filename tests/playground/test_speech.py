@@ -9,7 +9,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.playground.tab import MARKS, quick_and_fine_router, tone_router
-from tests.support.servers import eventually
+from tests.support.servers import eventually, metric
 from tests.support.whisper import transcribe, word_error_rate, words
 
 pytestmark = MARKS
@@ -59,7 +59,12 @@ async def test_the_light_follows_the_audio_and_an_interrupt_splits_the_text(visi
     await expect(tab.speech.locator(".unheard")).to_have_text("four five six.")
     await expect(tab.status).to_contain_text("and 3 words")
     await expect(tab.button("Interrupt")).to_be_disabled()
-    await expect(tab.fleet).to_contain_text("idle")
+
+    async def router_is_idle():
+        return await metric(router, "voxroute_active_streams") == 0
+
+    await eventually(router_is_idle)
+    engine.step_seconds = 0.5  # Time for the backend to hear of it too.
     engine.let_go()
     await eventually(lambda: engine.abandoned)
     assert "six." not in engine.words
@@ -73,6 +78,9 @@ async def test_an_interrupt_silences_audio_that_has_already_arrived(visit, serve
     await eventually(tab.is_sounding)
     await tab.button("Interrupt").click()
     await eventually(lambda: tab.page.evaluate("probe.peak() === 0"))
+    for _ in range(10):  # For longer than a pause between segments.
+        await asyncio.sleep(0.1)
+        assert not await tab.is_sounding()
     assert await tab.page.evaluate("probe.context.currentTime < probe.pieces.at(-1).when")
     await expect(tab.speech.locator(".unheard")).to_contain_text("word end.")
 

@@ -41,7 +41,9 @@ async function post(method, request, signal) {
   if (response.status === 401) askForKey();
   // A proxy's error page is not a `Failure`.
   const body = await response.json().catch(() => null);
-  throw new Failure(body?.message ? body : { message: `The server answered with HTTP ${response.status}.` });
+  throw new Failure(
+    body?.message ? body : { message: `The server answered with HTTP ${response.status}.` },
+  );
 }
 
 async function* linesOf(response) {

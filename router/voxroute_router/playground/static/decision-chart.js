@@ -16,7 +16,8 @@ const placeOf = (ms) => Math.max(0.01, Math.log10(ms / 10) / 3);
 export function drawDecision(decision, budgetMs, { isPreview }) {
   const { chosen, candidates = [], overBudget, explanation } = decision;
   const verb = isPreview ? "would speak" : "was chosen";
-  const outcome = chosen ? `${chosen.voice} ${verb}${overBudget ? ", but late" : ""}` : "This would be refused";
+  const caveat = overBudget ? ", over budget" : "";
+  const outcome = chosen ? `${chosen.voice} ${verb}${caveat}` : "This would be refused";
   draw(outcome, sentence(explanation), candidates);
 
   const chart = byId("chart");
@@ -55,5 +56,12 @@ function contenderRow({ voice, address, hardware, quality = 0, prediction, verdi
 
 function droppedRow({ engine, address, reason }) {
   const badge = element("span", { class: "badge" }, "Dropped");
-  return element("li", { class: "hint" }, badge, " ", element("strong", { title: address }, engine ?? address), ` ${reason}`);
+  return element(
+    "li",
+    { class: "hint" },
+    badge,
+    " ",
+    element("strong", { title: address }, engine ?? address),
+    ` ${reason}`,
+  );
 }

@@ -24,7 +24,11 @@ export function setChildren(node, children) {
 
 /** A bar that is filled to `share`, from 0 to 1. Its figure is always given in words as well. */
 export function bar(share) {
-  const track = element("div", { class: "track", "aria-hidden": "true" }, element("div", { class: "fill" }));
+  const track = element(
+    "div",
+    { class: "track", "aria-hidden": "true" },
+    element("div", { class: "fill" }),
+  );
   track.style.setProperty("--share", Math.min(share, 1).toFixed(3));
   return track;
 }

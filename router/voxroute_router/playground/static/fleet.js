@@ -14,7 +14,10 @@ const STATES = {
 export const isReady = ({ status }) => status?.state === "BACKEND_STATE_READY";
 
 export function drawFleet(backends) {
-  setText(byId("fleet-summary"), `${backends.filter(isReady).length} of ${counted(backends.length, "backend")} ready`);
+  setText(
+    byId("fleet-summary"),
+    `${backends.filter(isReady).length} of ${counted(backends.length, "backend")} ready`,
+  );
   setChildren(byId("backends"), backends.map(backendRow));
 }
 
@@ -22,10 +25,20 @@ function backendRow(backend) {
   const { address, error, status: { state = "", capabilities = {}, streams = [] } = {} } = backend;
   const { engine = "Unknown engine", hardware, voices = [] } = capabilities;
   const load = streams.reduce((sum, { utilization = 0 }) => sum + utilization, 0);
-  const work = streams.length ? `${counted(streams.length, "stream")}, ${Math.round(load * 100)}% load` : "idle";
+  const work = streams.length
+    ? `${counted(streams.length, "stream")}, ${Math.round(load * 100)}% load`
+    : "idle";
   const stateName = STATES[state] ?? "Not ready";
-  const facts = dotted(hardwareName(hardware), voices.length && counted(voices.length, "voice"), address);
-  const condition = element("span", { class: "state" }, dotted(stateName, isReady(backend) && work));
+  const facts = dotted(
+    hardwareName(hardware),
+    voices.length && counted(voices.length, "voice"),
+    address,
+  );
+  const condition = element(
+    "span",
+    { class: "state" },
+    dotted(stateName, isReady(backend) && work),
+  );
   return element(
     "li",
     { "data-state": state },

@@ -9,8 +9,17 @@ const BUDGETS_MS = [25, 50, 75, 100, 150, 200, 300, 400, 500, 750, 1000, 1500, 2
 const FIRST_BUDGET_MS = 1000;
 const MADE_TO_ORDER = ["VOICE_KIND_CLONE", "VOICE_KIND_DESIGN"];
 
-const [form, text, language, voice, budget] = ["request", "text", "language", "voice", "budget"].map(byId);
-const languageNames = new Intl.DisplayNames("en", { type: "language", languageDisplay: "standard" });
+const [form, text, language, voice, budget] = [
+  "request",
+  "text",
+  "language",
+  "voice",
+  "budget",
+].map(byId);
+const languageNames = new Intl.DisplayNames("en", {
+  type: "language",
+  languageDisplay: "standard",
+});
 let voices = [];
 
 export function currentRequest() {
@@ -19,7 +28,11 @@ export function currentRequest() {
 }
 
 export function followForm({ onChange, onSubmit }) {
-  Object.assign(budget, { min: 0, max: BUDGETS_MS.length - 1, value: BUDGETS_MS.indexOf(FIRST_BUDGET_MS) });
+  Object.assign(budget, {
+    min: 0,
+    max: BUDGETS_MS.length - 1,
+    value: BUDGETS_MS.indexOf(FIRST_BUDGET_MS),
+  });
   text.value = SAMPLES.en;
   showBudget();
   offerVoices([]);
@@ -42,7 +55,11 @@ export function offerVoices(listed) {
   voices = listed.filter(({ kind }) => !MADE_TO_ORDER.includes(kind));
   const tags = new Set(voices.flatMap(({ languages = [] }) => languages));
   const named = [...tags].map((tag) => [tag, languageName(tag)]);
-  fill(language, "Detect from the text", named.sort((a, b) => a[1].localeCompare(b[1])));
+  fill(
+    language,
+    "Detect from the text",
+    named.sort((a, b) => a[1].localeCompare(b[1])),
+  );
   fillVoices();
 }
 
@@ -55,11 +72,17 @@ function changeLanguage() {
 
 function suitableVoices() {
   const wanted = primary(language.value);
-  return voices.filter(({ languages = [] }) => !wanted || languages.some((tag) => primary(tag) === wanted));
+  return voices.filter(
+    ({ languages = [] }) => !wanted || languages.some((tag) => primary(tag) === wanted),
+  );
 }
 
 function fillVoices() {
-  fill(voice, "Let the router choose", suitableVoices().map(({ id }) => [id, id]));
+  fill(
+    voice,
+    "Let the router choose",
+    suitableVoices().map(({ id }) => [id, id]),
+  );
 }
 
 /** A choice whose backend has gone stays chosen, so that the router can say what is wrong. */
@@ -67,7 +90,10 @@ function fill(select, automatic, choices) {
   const chosen = select.value;
   const all = [["", automatic], ...choices];
   if (!all.some(([value]) => value === chosen)) all.push([chosen, `${chosen} (unavailable)`]);
-  setChildren(select, all.map(([value, label]) => element("option", { value }, label)));
+  setChildren(
+    select,
+    all.map(([value, label]) => element("option", { value }, label)),
+  );
   select.value = chosen;
 }
 

@@ -22,7 +22,7 @@ export class SpeechView {
       "dl",
       { class: "figures" },
       figure("First audio, predicted", this.#predicted),
-      figure("Measured in this browser", this.#inBrowser),
+      figure("Measured here", this.#inBrowser),
       figure("Measured at the server", this.#atServer),
     );
     this.#container = container;
@@ -33,7 +33,8 @@ export class SpeechView {
   begin(text) {
     this.transcript.reset(text);
     this.#notes.replaceChildren();
-    for (const figure of [this.#predicted, this.#atServer, this.#inBrowser]) setText(figure, UNKNOWN);
+    for (const figure of [this.#predicted, this.#atServer, this.#inBrowser])
+      setText(figure, UNKNOWN);
     this.#enter("waiting", "Waiting for the first audio…");
   }
 

@@ -45,7 +45,11 @@ export async function speak(request, view, { onDecision = () => {}, mayWait = fa
   return true;
 }
 
-async function stream({ player, view, cancellation, onDecision }, { config, text }, { batch = false } = {}) {
+async function stream(
+  { player, view, cancellation, onDecision },
+  { config, text },
+  { batch = false } = {},
+) {
   const routing = { ...config.routing, priority: batch ? "PRIORITY_BATCH" : "PRIORITY_LIVE" };
   const request = { config: { ...config, routing, format: FORMAT }, text };
   const play = (data) => {

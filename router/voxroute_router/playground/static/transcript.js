@@ -18,11 +18,18 @@ export class Transcript {
     this.#begun = 0;
     this.node.replaceChildren(element("span", { class: "to-come" }, text));
     this.node.scrollTop = 0;
+    // A long text scrolls, and the keyboard must be able to reach it.
+    this.node.tabIndex = this.node.scrollHeight > this.node.clientHeight ? 0 : -1;
   }
 
   addWords(words) {
     for (const { textStart = 0, textEnd = 0, startSeconds = 0, endSeconds = 0 } of words) {
-      this.#words.push({ start: Number(textStart), end: Number(textEnd), startSeconds, endSeconds });
+      this.#words.push({
+        start: Number(textStart),
+        end: Number(textEnd),
+        startSeconds,
+        endSeconds,
+      });
     }
   }
 
@@ -44,7 +51,9 @@ export class Transcript {
   /** Strikes out what was not heard, and returns the number of words that were. */
   cut(heardSeconds) {
     // As in a conversation, a word is heard if at least half of it was played.
-    const heard = this.#words.filter((word) => word.startSeconds + word.endSeconds <= 2 * heardSeconds);
+    const heard = this.#words.filter(
+      (word) => word.startSeconds + word.endSeconds <= 2 * heardSeconds,
+    );
     let end = heard.at(-1)?.end ?? 0;
     while (end && TRAILER.test(this.#points[end] ?? "")) end += 1;
     const label = (text) => element("span", { class: "for-readers" }, text);

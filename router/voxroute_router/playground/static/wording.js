@@ -4,7 +4,8 @@ const HARDWARE = { HARDWARE_CPU: "CPU", HARDWARE_CUDA: "NVIDIA GPU", HARDWARE_ME
 
 // For failures whose own message is written for a programmer.
 const FAILURES = {
-  NO_CAPACITY: "Every engine is too busy or too slow for live speech just now. Try again in a moment.",
+  NO_CAPACITY:
+    "Every engine is too busy or too slow for live speech just now. Try again in a moment.",
   BACKEND_LOST: "The backend stopped answering, and no other could take over.",
 };
 

@@ -20,6 +20,13 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: "20"
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: clients/go/go.mod
+          cache: false
       - uses: mamba-org/setup-micromamba@v2
       - name: Make room for torch
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet

@@ -5,7 +5,7 @@ import inspect
 import math
 import time
 import unicodedata
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,6 +56,25 @@ _FAULTS_OF_TEXT = ("UNSPEAKABLE", "MALFORMED_SSML", "UNSUPPORTED_LANGUAGE", "MES
 class _Turn:
     deltas: asyncio.Queue[Delta | None]
     task: asyncio.Task[None]
+
+
+class _Written:
+    """Cuts a turn's text as Pipecat expects it back: whole, markup and all, at its spaces."""
+
+    def __init__(self) -> None:
+        self.text, self._cut = "", 0
+
+    def up_to(self, word: Word) -> list[str]:
+        """The pieces that end with this word. "well" brings "well-known", and "known" none."""
+        start, end = self._cut, word.text_end
+        if end <= start:
+            return []
+        while end < len(self.text) and not (
+            self.text[end].isspace() or _needs_no_space(self.text[end])
+        ):
+            end += 1
+        self._cut = end
+        return self.text[start:end].split()
 
 
 class _Playback:
@@ -190,17 +209,18 @@ class VoxrouteTTSService(TTSService):
         return {name: getattr(self._settings, name) for name in Changes.__optional_keys__}
 
     async def _run(self, context_id: str, queue: asyncio.Queue[Delta | None]) -> None:
-        ended = False
+        ended, written = False, _Written()
 
         async def deltas() -> AsyncIterator[Delta]:
             nonlocal ended
             while not ended and (delta := await queue.get()) is not None:
+                written.text += delta if isinstance(delta, str) else ""
                 yield delta
             ended = True
 
         try:
             async with self._speaking:  # Contexts play in order, so one conversation serves all.
-                await self._speak(context_id, deltas())
+                await self._speak(context_id, deltas(), written)
         except TimeoutError as error:
             self._failed.add(context_id)
             message = "the Voxroute server did not answer in time"
@@ -213,7 +233,9 @@ class VoxrouteTTSService(TTSService):
         await self._close_context(context_id)
         del self._turns[context_id]
 
-    async def _speak(self, context_id: str, deltas: AsyncIterator[Delta]) -> None:
+    async def _speak(
+        self, context_id: str, deltas: AsyncIterator[Delta], written: _Written
+    ) -> None:
         playback = self._playback
         playback.begin_turn()
         async with aclosing(self._voice.speak(deltas, _PATIENCE_SECONDS)) as events:
@@ -223,9 +245,13 @@ class VoxrouteTTSService(TTSService):
                     playback.add_audio(frame.num_frames / self.sample_rate)
                     await self.append_to_audio_context(context_id, frame)
                 else:
-                    for text, start in _written_words(event.words):
-                        word = text, playback.timestamp(start)
-                        await self.add_word_timestamps([word], context_id, _needs_no_space(text))
+                    for word in event.words:
+                        for piece in written.up_to(word):
+                            await self.add_word_timestamps(
+                                [(piece, playback.timestamp(word.start_seconds))],
+                                context_id,
+                                includes_inter_frame_spaces=_needs_no_space(piece),
+                            )
 
     async def _apply_force_complete(self, context_id: str) -> None:
         """Pipecat would record the rest of a failed turn as said."""
@@ -245,16 +271,6 @@ class VoxrouteTTSService(TTSService):
         while self._turns:
             await self.cancel_task(self._turns.popitem()[1].task)
         await self._voice.aclose()
-
-
-def _written_words(words: Sequence[Word]) -> Iterator[tuple[str, float]]:
-    """Pipecat puts a space between words, so "well-" and "known" must be one."""
-    text, start = "", 0.0
-    for word in words:
-        text, start = text + word.caption, start if text else word.start_seconds
-        if text.strip() and (text[-1].isspace() or _needs_no_space(text) or word is words[-1]):
-            yield text.strip(), start
-            text = ""
 
 
 def _needs_no_space(text: str) -> bool:

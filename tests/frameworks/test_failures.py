@@ -1,0 +1,104 @@
+"""Errors reach each framework as its own kinds, and the agent speaks again afterwards."""
+
+import asyncio
+
+import pytest
+from livekit.agents import APIConnectionError, APIConnectOptions, APITimeoutError
+from pipecat.utils.errors import ErrorCategory
+
+import voxroute.livekit
+import voxroute.pipecat
+from tests.fleet.credentials import ALICE, BOB
+from tests.frameworks import pipecat_agent
+from tests.support.fakes import ToneEngine
+from tests.support.proxy import Proxy
+from tests.support.servers import eventually
+
+pytestmark = pytest.mark.frameworks
+
+
+class FlakyProxy(Proxy):
+    def drop_connections(self):
+        for writer in self._writers:
+            writer.transport.abort()
+
+
+async def failure(agent):
+    await eventually(lambda: agent.failures)
+    await agent.until_quiet()
+    [only] = agent.failures
+    return only
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kinds", "cause"),
+    [
+        ({"api_key": BOB}, (401, ErrorCategory.AUTHENTICATION), "key"),
+        ({"voice": "tone/nobody"}, (404, ErrorCategory.INVALID_REQUEST), "tone/nobody"),
+        ({"budget_ms": 1, "strict": True}, (429, ErrorCategory.RATE_LIMIT), "ms"),
+    ],
+)
+async def test_a_refusal(start, servers, arguments, kinds, cause):
+    backend = await servers.backend("tone", ToneEngine(start_seconds=0.02), api_keys={"a": ALICE})
+    agent = await start(backend, **{"api_key": ALICE} | arguments)
+    await agent.begin("Hello there.")
+    kind, message = await failure(agent)
+    assert kind in kinds
+    assert cause in message
+    assert not agent.pcm
+
+
+async def test_an_engine_that_breaks_costs_one_turn(start, servers):
+    agent = await start(await servers.backend("tone", ToneEngine()))
+    await agent.begin("explode now.")
+    kind, _ = await failure(agent)
+    assert kind in (500, ErrorCategory.SERVER)
+    await agent.announce("Better.")
+    await eventually(lambda: agent.pcm)
+    assert agent.said[-1] == "Better."
+    assert len(agent.failures) == 1
+
+
+async def test_a_connection_lost_in_mid_turn_costs_that_turn(start, framework, servers):
+    engine, go_on = ToneEngine(), asyncio.Event()
+    backend = await servers.backend("tone", engine)
+    proxy = await FlakyProxy.to(backend.address)
+    agent = await start(proxy, language="en")
+    await agent.begin("Hello. And ", go_on, "the rest.")
+    await eventually(lambda: agent.pcm)
+    proxy.drop_connections()
+    await eventually(lambda: agent.failures)
+    go_on.set()
+    kind, message = await failure(agent)
+    assert kind in (APIConnectionError, ErrorCategory.CONNECTIVITY)
+    assert proxy.address in message
+    await agent.announce("Back.")
+    await eventually(lambda: agent.said[-1:] == ["Back."])
+    assert agent.said[:-1] == (["Hello."] if framework is pipecat_agent else [])
+    assert engine.words == ["Hello.", "Back."]
+    proxy.cut()
+
+
+async def test_livekit_gets_a_timeout_from_a_silent_server(servers):
+    proxy = await Proxy.to((await servers.backend("tone", ToneEngine())).address)
+    async with voxroute.livekit.TTS(proxy.address) as tts:
+        await tts.synthesize("Hello.").collect()
+        proxy.freeze()
+        options = APIConnectOptions(max_retry=0, timeout=0.2)
+        with pytest.raises(APITimeoutError):
+            await tts.synthesize("Anyone?", conn_options=options).collect()
+        proxy.cut()
+
+
+async def test_pipecat_gets_a_timeout_from_a_silent_server(servers, monkeypatch):
+    proxy = await Proxy.to((await servers.backend("tone", ToneEngine())).address)
+    async with pipecat_agent.running(pipecat_agent.Adapter(proxy.address)) as agent:
+        await agent.reply("Hello.")
+        proxy.freeze()
+        monkeypatch.setattr(voxroute.pipecat, "_PATIENCE_SECONDS", 0.2)
+        await agent.begin("Anyone?")
+        await eventually(lambda: agent.failures)
+        proxy.cut()
+        kind, message = await failure(agent)
+        assert kind is ErrorCategory.CONNECTIVITY
+        assert "in time" in message

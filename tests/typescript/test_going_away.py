@@ -84,6 +84,12 @@ async def test_at_the_end_of_the_grace_period_only_the_started_turn_fails(conver
     await converse("outlastsGrace", *await routers(drain_seconds=0.3))
 
 
+@pytest.mark.parametrize("scenario", ["endsWithNoServer", "dropsItsLastTurnWithNoServer"])
+async def test_ending_needs_no_next_server(project, servers, engine, scenario):
+    backend = await servers.backend("plain", engine, drain_seconds=120)
+    await project.run("going-away", backend.address, scenario, stop=backend.stop)
+
+
 async def test_a_broken_connection_is_an_error(converse, routers):
     await converse("losesConnection", *await routers())
 

@@ -95,6 +95,7 @@ export class Line {
   drop(turn: Turn): void {
     this.#open.delete(turn.id);
     this.#movable.delete(turn);
+    this.#held = this.#held.filter((request) => request.turn !== turn);
     this.#leaveIfDue();
   }
 
@@ -119,6 +120,7 @@ export class Line {
       if (!this.#isLeaving) return false;
     } catch (error) {
       if (signal.aborted || !(error instanceof VoxrouteError)) throw error;
+      if (!this.#hasOpened && !this.#needsCall) return false;
       // A process that stood still for the whole grace period may have missed the warning.
       this.#isLeaving ||= error.reason === "DRAINING" && this.#hasOpened;
       if (!(this.#isLeaving && error.code === "UNAVAILABLE")) {
@@ -131,6 +133,10 @@ export class Line {
     for (const turn of this.#turns.values()) if (turn.place === "sent") turn.place = "past";
     this.#isLeaving = false;
     this.#reopenBy = performance.now() + REOPEN_MS;
+    return this.#needsCall;
+  }
+
+  get #needsCall(): boolean {
     return !this.#isEnding || this.#held.length > 0;
   }
 

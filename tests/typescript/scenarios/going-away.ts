@@ -108,6 +108,22 @@ await runOne({
     assert.deepEqual(voicesOf(await until(call, second)), ["plain/tone"]);
   },
 
+  async endsWithNoServer(client) {
+    const call = await client.converse(batch);
+    await until(call, call.say("Goodbye."));
+    await cue("stop");
+    call.end();
+    assert.deepEqual(await all(call), []);
+  },
+
+  async dropsItsLastTurnWithNoServer(client) {
+    const call = await client.converse(batch);
+    await cue("stop");
+    await call.interrupt(call.say("Never heard."), 0);
+    call.end();
+    assert.equal(only(await all(call), "interrupted")[0]?.unheard, "Never heard.");
+  },
+
   async losesConnection(client) {
     const call = await client.converse(batch);
     await cue("cut");

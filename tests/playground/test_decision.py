@@ -1,5 +1,7 @@
 """The picture of the decision, and the choices that change it."""
 
+import asyncio
+
 from playwright.async_api import expect
 
 from tests.playground.tab import MARKS, quick_and_fine_router
@@ -56,3 +58,15 @@ async def test_a_language_or_a_voice_drops_the_backends_that_lack_it(visit, serv
     assert [(r.voice.text, r.language) for r in fine.requests] == [("fine/luc", "fr-FR")]
     await tab.language.select_option("en-US")
     await expect(tab.text).to_have_value("Merci beaucoup.")
+
+
+async def test_a_decision_that_comes_after_the_form_changed_is_not_shown(visit, servers):
+    router, _, _ = await quick_and_fine_router(servers)
+    tab = await visit(router)
+    held = asyncio.Queue()
+    await tab.page.route("**/Synthesize", lambda route: held.put_nowait(route))
+    await tab.speak("One two.")
+    await tab.voice.select_option("quick/tone")
+    await (await held.get()).continue_()
+    await expect(tab.status).to_contain_text("spoke for")
+    await expect(tab.decision.get_by_role("status")).to_contain_text("quick/tone would speak")

@@ -100,3 +100,13 @@ async def test_side_by_side_plays_each_engine_in_turn(visit, servers):
     await tab.button("Stop fine").click()
     await expect(tab.comparison.locator(".unheard")).to_have_text("Compare these two.")
     await expect(tab.button("Play fine")).to_be_visible()
+
+
+async def test_a_card_that_is_stopped_with_audio_in_hand_can_play_again(visit, servers):
+    router, _ = await tone_router(servers)
+    tab = await visit(router)
+    await tab.text.fill("word " * 100 + "end.")
+    await tab.button("Play tone").click()
+    await expect(tab.comparison.locator(".at-server")).to_contain_text("ms")
+    await tab.button("Stop tone").click()
+    await expect(tab.button("Play tone")).to_be_visible()

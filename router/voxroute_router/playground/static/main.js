@@ -20,6 +20,8 @@ async function speakForm() {
   const request = currentRequest();
   let wasDecided = false;
   function onDecision(decision) {
+    // The form may have changed while the request was on its way.
+    if (JSON.stringify(currentRequest()) !== JSON.stringify(request)) return;
     wasDecided = true;
     showRealDecision(decision, request.config.routing.budgetMs);
   }

@@ -38,11 +38,11 @@ type Conversation struct {
 	held      []*request // These wait for the next call.
 	questions []*question
 
-	turnCount, requestCount, writers int
-	partialSample                    []byte
-	leaving, callerSpeaks            bool
-	ending, closed                   bool
-	err                              error
+	turnCount, requestCount int
+	partialSample           []byte
+	leaving, callerSpeaks   bool
+	ending, closed          bool
+	err                     error
 }
 
 // Converse opens a conversation, which lasts no longer than ctx. The config may be nil.
@@ -94,7 +94,6 @@ func (c *Conversation) Say(text Text) (string, error) {
 	t := c.turns.add(fmt.Sprintf("turn-%d", c.turnCount), waiting)
 	ctx, cancel := context.WithCancel(c.ctx)
 	t.stopText = cancel
-	c.writers++
 	c.route(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Begin{Begin: &voxroutev1.Begin{}}})
 	go c.write(ctx, t, text)
 	return t.id, nil
@@ -213,13 +212,6 @@ func (c *Conversation) write(ctx context.Context, t *turn, text Text) {
 			return send(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Flush{Flush: &voxroutev1.Flush{}}})
 		},
 	}
-	// A turn that is over holds nothing up, even if its text is slow to notice.
-	context.AfterFunc(ctx, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.writers--
-		c.leaveIfDue()
-	})
 	err := w.run(text)
 	c.mu.Lock()
 	defer c.mu.Unlock()

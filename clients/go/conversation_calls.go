@@ -30,7 +30,7 @@ func (c *Conversation) run() {
 	var failure *Error
 	for patient := false; ; patient = true {
 		var stream *openCall
-		if stream, failure = c.open(patient); failure != nil {
+		if stream, failure = c.open(patient); stream == nil {
 			break
 		}
 		failure = c.serve(stream)
@@ -62,12 +62,16 @@ type openCall struct {
 }
 
 // open tries again for a while if it is patient, or if the server that it reaches is draining.
+// It returns neither a call nor an error if no call is needed any more.
 func (c *Conversation) open(patient bool) (*openCall, *Error) {
 	giveUp := time.Now().Add(reopenTime)
 	for wait := firstRetry; ; wait = min(2*wait, latestRetry) {
 		stream, failure := c.openOnce(max(time.Until(giveUp), time.Second))
 		if failure == nil {
 			return stream, nil
+		}
+		if c.ctx.Err() == nil && c.needsNoCall() {
+			return nil, nil
 		}
 		patient = patient || failure.Reason == "DRAINING"
 		if !patient || time.Now().After(giveUp) || !c.mayPass(failure) {
@@ -79,6 +83,12 @@ func (c *Conversation) open(patient bool) (*openCall, *Error) {
 			return nil, callError(c.ctx, nil)
 		}
 	}
+}
+
+func (c *Conversation) needsNoCall() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.ending && len(c.held) == 0
 }
 
 func (c *Conversation) mayPass(failure *Error) bool {
@@ -276,15 +286,19 @@ func (c *Conversation) receive(event *response) {
 }
 
 func (c *Conversation) leaveIfDue() {
-	if c.ending && c.writers == 0 || c.leaving && c.isBetweenTurns() {
+	// After a half-close, no interrupt could stop the server.
+	if c.ending && !c.hasOpenTurn() || c.leaving && c.isBetweenTurns() {
 		c.halfClose()
 	}
 }
 
 func (c *Conversation) isBetweenTurns() bool {
-	return !c.callerSpeaks &&
-		!slices.ContainsFunc(c.questions, func(q *question) bool { return q.isSent }) &&
-		!slices.ContainsFunc(c.turns, func(t *turn) bool { return t.place == sent && !t.isOver })
+	return !c.callerSpeaks && !c.hasOpenTurn() &&
+		!slices.ContainsFunc(c.questions, func(q *question) bool { return q.isSent })
+}
+
+func (c *Conversation) hasOpenTurn() bool {
+	return slices.ContainsFunc(c.turns, func(t *turn) bool { return t.place == sent && !t.isOver })
 }
 
 func (c *Conversation) halfClose() {

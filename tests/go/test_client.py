@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.fleet.credentials import ALICE, Authority
+from tests.support.fakes import ToneEngine
 from tests.support.whisper import model_folder, transcribe, word_error_rate, words
 from voxroute_core.agent.loading import loaded_agent
 from voxroute_core.agent.settings import AgentSettings
@@ -34,6 +35,16 @@ async def test_only_the_next_turn_is_heard_after_barge_in(go_test, router, tmp_p
 )
 async def test_through_the_router(go_test, router, name):
     await go_test(f"Test{name}", router)
+
+
+async def test_an_interrupt_after_the_end_still_stops_the_engine(go_test, servers):
+    engine = ToneEngine(step_seconds=0.2)
+    await go_test("TestInterruptAfterEndStopsTheSpeech", await servers.backend("tone", engine))
+    assert "Last." not in engine.words
+
+
+async def test_a_refused_turn_ends_with_rejected(go_test, servers):
+    await go_test("TestARefusedTurnEndsWithRejected", await servers.backend("tone", ToneEngine()))
 
 
 async def test_keep_alives_and_marks_are_sent(go_test, servers, piper):

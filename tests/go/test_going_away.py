@@ -74,6 +74,11 @@ async def test_a_turn_that_outlasts_the_grace_period_fails_alone(go_test, rollou
     await go_test("TestGraceRunsOut", await rollout.start(drain_seconds=0.5), rollout.replace)
 
 
+async def test_a_conversation_ends_well_with_no_server_to_move_to(go_test, servers):
+    backend = await servers.backend("tone", ToneEngine(), drain_seconds=60)
+    await go_test("TestEndNeedsNoNextServer", backend, backend.stop)
+
+
 async def test_listening_goes_on_with_whole_samples(go_test, rollout, router, tmp_path):
     async with connect(router.address) as client:
         question = await hear(client, "What is the capital?", sample_rate=16_000, batch=True)

@@ -133,6 +133,50 @@ func TestGraceRunsOut(t *testing.T) {
 	equal(t, hear(t, conversation, say(t, conversation, voxroute.String("Again."))).voice, "tone/plain")
 }
 
+func TestEndNeedsNoNextServer(t *testing.T) {
+	conversation := converse(t, batch())
+	hear(t, conversation, say(t, conversation, voxroute.String("Goodbye.")))
+	cue(t) // The only server has gone.
+	conversation.End()
+	for event, err := range conversation.Events() {
+		t.Errorf("after the last turn: %v, %v", event, err)
+	}
+}
+
+func TestInterruptAfterEndStopsTheSpeech(t *testing.T) {
+	config := batch()
+	config.Pacing = &pb.Pacing{}
+	conversation := converse(t, config)
+	id := say(t, conversation, voxroute.String(strings.Repeat("Go on. ", 20)+"Last."))
+	conversation.End()
+	awaitAudio(t, conversation)
+	_, err := conversation.Interrupt(t.Context(), id, 0)
+	check(t, err)
+	for _, err := range conversation.Events() {
+		check(t, err)
+	}
+}
+
+func TestARefusedTurnEndsWithRejected(t *testing.T) {
+	conversation := converse(t, batch())
+	var ids []string
+	for range 257 {
+		text, _ := endless("")
+		ids = append(ids, say(t, conversation, text))
+	}
+	conversation.End()
+	reason := ""
+	for event, err := range conversation.Events() {
+		check(t, err)
+		if event.TurnId == ids[256] && reason == "" {
+			reason = event.GetRejected().GetFailure().GetReason()
+			_, err := conversation.Interrupt(t.Context(), ids[0], 0)
+			check(t, err)
+		}
+	}
+	equal(t, reason, "TOO_MANY_TURNS")
+}
+
 func TestListening(t *testing.T) {
 	client := connect(t, voxroute.Options{})
 	speech, err := speak(t, client, batch(), voxroute.String("What time do you open tomorrow?"))

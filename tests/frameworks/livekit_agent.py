@@ -29,12 +29,10 @@ class ScriptedStream(llm.LLMStream):
 
 
 class Player(io.AudioOutput):
-    """Plays in real time."""
-
-    def __init__(self, played, sample_rate):
+    def __init__(self, record, sample_rate):
         capabilities = io.AudioOutputCapabilities(pause=False)
         super().__init__(label="player", capabilities=capabilities, sample_rate=sample_rate)
-        self._played, self._frames, self._task = played, None, None
+        self._record, self._frames, self._task = record, None, None
 
     async def capture_frame(self, frame):
         await super().capture_frame(frame)
@@ -57,9 +55,10 @@ class Player(io.AudioOutput):
     async def _play(self):
         start = time.monotonic()
         while frame := await self._frames.get():
-            self._played += frame.data.tobytes()
+            self._record.pcm += frame.data.tobytes()
             self._position += frame.duration
-            await asyncio.sleep(start + self._position - time.monotonic())
+            if self._record.in_real_time:
+                await asyncio.sleep(start + self._position - time.monotonic())
         self._finish(interrupted=False)
 
     def _finish(self, interrupted):
@@ -128,7 +127,7 @@ async def running(tts):
 
     # As a room's output does it.
     synchronizer = TranscriptSynchronizer(
-        next_in_chain_audio=Player(record.pcm, tts.sample_rate), next_in_chain_text=None
+        next_in_chain_audio=Player(record, tts.sample_rate), next_in_chain_text=None
     )
     record.session.output.audio = synchronizer.audio_output
     record.session.output.transcription = synchronizer.text_output

@@ -23,8 +23,6 @@ Adapter, OpenAITTS = VoxrouteTTSService, OpenAITTSService
 
 
 class Player(BaseOutputTransport):
-    """Plays in real time."""
-
     def __init__(self, record):
         super().__init__(TransportParams(audio_out_enabled=True, audio_out_end_silence_secs=0))
         self._record, self._runs_dry_at = record, 0.0
@@ -35,6 +33,8 @@ class Player(BaseOutputTransport):
 
     async def write_audio_frame(self, frame):
         self._record.pcm += frame.audio
+        if not self._record.in_real_time:
+            return True
         now = time.monotonic()
         # A real output has a buffer, which hides a late wake-up.
         start = self._runs_dry_at if now - self._runs_dry_at < 0.5 else now
@@ -86,6 +86,8 @@ class Session(Record):
         self.model = asyncio.create_task(answer())
 
     async def announce(self, *texts):
+        # Pipecat starts a message with its audio and ends it by the clock, so the two must agree.
+        self.in_real_time = True
         await self.worker.queue_frames(
             frames.TTSSpeakFrame(t, append_to_context=True) for t in texts
         )

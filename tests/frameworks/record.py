@@ -17,6 +17,8 @@ class Record:
     """Each with its start, in seconds."""
     errors: list = field(default_factory=list)
     first_audio_metrics: list = field(default_factory=list)
+    in_real_time: bool = False
+    """Otherwise the output plays audio as fast as it comes."""
 
     @property
     def samples(self):

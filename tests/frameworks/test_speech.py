@@ -29,6 +29,7 @@ async def test_after_an_interruption_the_history_has_what_was_heard(start, route
         "We are open every day of the week. The kitchen closes early in the winter, so come soon."
     )
     agent = await start(router, language="en", batch=True)
+    agent.in_real_time = True
     await agent.begin(text)
     await eventually(lambda: len(agent.samples) > 1.5 * 24_000)
     await agent.interrupt()

@@ -101,7 +101,8 @@ async def test_a_turn_with_nothing_to_say_is_no_error(start, servers):
     await agent.begin("👍")
     await eventually(lambda: agent.first_audio_metrics or agent.errors or agent.said)
     await agent.until_quiet()
-    assert await agent.reply("Fine.") == "Fine."
+    await agent.begin("Fine.")
+    await eventually(lambda: agent.said[-1:] == ["Fine."])
     assert not agent.errors
 
 

@@ -293,6 +293,15 @@ async def test_reopening_gives_up_in_the_end(servers, monkeypatch):
             await anext(aiter(call))
 
 
+async def test_ending_a_conversation_needs_no_server_to_reopen_on(servers):
+    backend = await servers.backend("tone", ToneEngine(), drain_seconds=60)
+    async with conversing(backend) as (call, balancer):
+        await (await balancer.move_to(backend))
+        await asyncio.sleep(0.2)  # It is trying to reopen by now.
+        call.end()
+        assert [event async for event in call] == []
+
+
 async def test_the_callers_audio_resumes_on_a_whole_sample():
     heard = []
 

@@ -73,6 +73,8 @@ class Line:
                 # A reader that stood still for the whole grace period was never warned.
                 self._leaving |= error.reason == "DRAINING" and bool(self._turns.at(Place.SENT))
                 if not (self._leaving and error.code is grpc.StatusCode.UNAVAILABLE):
+                    if self._reopen_by and self._ending and not self._held:
+                        return  # There is nothing left to open a call for.
                     if not self._may_try_again(error):
                         raise
                     await asyncio.sleep(wait * random.uniform(0.5, 1))

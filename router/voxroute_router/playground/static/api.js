@@ -29,16 +29,19 @@ export async function* synthesize(request, signal) {
 }
 
 async function post(method, request, signal) {
+  const offered = authorization();
   const response = await fetch(new URL(`api/${method}`, import.meta.url), {
     method: "POST",
-    headers: { "Content-Type": "application/json", ...authorization() },
+    headers: { "Content-Type": "application/json", ...offered },
     body: JSON.stringify(request),
     signal,
   }).catch(() => {
     throw new Failure({ message: "The router is not answering." });
   });
   if (response.ok) return response;
-  if (response.status === 401) askForKey();
+  // A late refusal of the last key says nothing of one that was entered since.
+  const isCurrent = offered.Authorization === authorization().Authorization;
+  if (response.status === 401 && isCurrent) askForKey();
   // A proxy's error page is not a `Failure`.
   const body = await response.json().catch(() => null);
   throw new Failure(

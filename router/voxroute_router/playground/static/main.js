@@ -11,6 +11,7 @@ import { interrupt, speak } from "./speech.js";
 import { SpeechView } from "./speech-view.js";
 import { failureInWords } from "./wording.js";
 
+const PATIENCE_MS = 10_000;
 const POLL_MS = 2000;
 
 const view = new SpeechView(byId("speech"), "Press Speak, and each word lights up as you hear it.");
@@ -32,7 +33,7 @@ async function speakForm() {
 
 async function refresh() {
   try {
-    const { backends = [] } = await call("ListBackends");
+    const { backends = [] } = await call("ListBackends", {}, AbortSignal.timeout(PATIENCE_MS));
     const ready = backends.filter(isReady);
     const addresses = ready.map(({ address }) => address).join();
     if (addresses !== knownReady) {

@@ -6,7 +6,7 @@ import pytest
 
 from tests.frameworks.livekit_agent import running
 from tests.support.fakes import SECONDS_PER_WORD, ToneEngine
-from tests.support.servers import eventually
+from tests.support.servers import eventually, metric
 from voxroute.livekit import TTS
 
 pytestmark = pytest.mark.frameworks
@@ -47,3 +47,17 @@ async def test_a_retry_speaks_the_whole_text_once(servers):
         assert await replying == "One. Two three."
         assert engine.words == ["One.", "Two", "three."]
         assert [error.recoverable for error in agent.errors] == [True]
+
+
+async def test_a_stream_that_outlives_its_tts_hangs_up(servers):
+    backend = await servers.backend("tone", ToneEngine())
+    tts = TTS(backend.address, language="en")
+    async with tts.stream() as stream:
+        stream.push_text("First. And ")
+        await anext(stream)
+        await tts.aclose()
+
+    async def hung_up():
+        return await metric(backend, "voxroute_active_conversations") == 0
+
+    await eventually(hung_up)

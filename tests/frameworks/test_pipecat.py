@@ -1,12 +1,15 @@
 """What only Pipecat asks of its adapter."""
 
 import asyncio
+import os
 
 import pytest
-from pipecat.frames.frames import EndFrame, TextFrame
+from pipecat.frames.frames import EndFrame, TextFrame, TTSSpeakFrame, TTSUpdateSettingsFrame
 from pipecat.services.tts_service import TextAggregationMode
 from pipecat.transcriptions.language import Language
+from pipecat.utils.errors import ErrorCategory
 
+from tests.fleet.credentials import Authority
 from tests.frameworks.pipecat_agent import Adapter, running
 from tests.support.fakes import SECONDS_PER_WORD, ToneEngine
 from tests.support.servers import eventually, metric
@@ -71,3 +74,41 @@ async def test_ending_the_pipeline_speaks_what_is_open_and_hangs_up(servers):
         return await metric(backend, "voxroute_active_conversations") == 0
 
     await eventually(hung_up)
+
+
+async def test_an_update_leaves_the_speech_queued_before_it_alone(servers):
+    engine = ToneEngine(voices={"ann": "en-US", "bo": "en-US"})
+    backend = await servers.backend("tone", engine)
+    async with running(Adapter(backend.address, voice="tone/ann")) as agent:
+        update = TTSUpdateSettingsFrame(delta=Adapter.Settings(voice="tone/bo"))
+        await agent.worker.queue_frames(
+            [TTSSpeakFrame("One."), TTSSpeakFrame("Two."), update, TTSSpeakFrame("Three.")]
+        )
+        await eventually(lambda: "Three." in engine.words)
+        assert [r.voice.text for r in engine.requests] == ["tone/ann", "tone/ann", "tone/bo"]
+
+
+async def test_a_service_that_pipecat_gave_up_on_blocks_nothing_and_records_nothing(servers):
+    backend = await servers.backend("tone", ToneEngine())
+    async with running(Adapter(backend.address, voice="tone/nobody")) as agent:
+        await agent.begin("Hello there.")
+        await eventually(lambda: not agent.tts.is_usable)
+        await agent.worker.queue_frame(TextFrame("Loose."))
+        await agent.begin("Never heard.")
+        await agent.model
+        await agent.worker.queue_frames([TTSSpeakFrame("Nor this."), EndFrame()])
+        await eventually(agent.run.done)
+        assert (agent.said, agent.words) == ([], [])
+
+
+async def test_an_error_on_this_side_is_reported_and_ends_the_turn(servers, tmp_path):
+    ca = Authority(tmp_path)
+    backend = await servers.backend("tone", ToneEngine(), **ca.server())
+    async with running(Adapter(backend.address, server_ca=ca.file)) as agent:
+        await asyncio.to_thread(os.remove, ca.file)
+        await agent.begin("Hello.")
+        await eventually(lambda: agent.failures)
+        await agent.until_quiet()
+        [(kind, message)] = agent.failures
+        assert kind is ErrorCategory.APPLICATION
+        assert "cannot read" in message

@@ -101,6 +101,7 @@ class AgentVoice:
         """The voice and the language that the server chose."""
         self._choosing = asyncio.Lock()
         self._idle: _Call | None = None
+        self._is_closed = False
         self._tidying: set[asyncio.Task[None]] = set()
 
     @property
@@ -149,6 +150,7 @@ class AgentVoice:
             yield Audio(bytes(2 * round(self.sample_rate * _SILENT_TURN_SECONDS)))
 
     async def aclose(self) -> None:
+        self._is_closed = True  # A turn that is still going hangs up when it ends.
         if call := await self._take_idle():
             await call.resources.aclose()
 
@@ -244,7 +246,7 @@ class AgentVoice:
                 if unfinished_turn_id:
                     async with asyncio.timeout(_INTERRUPT_SECONDS):
                         await call.conversation.interrupt(unfinished_turn_id)
-                if self._idle is None and not call.has_ended:
+                if self._idle is None and not (call.has_ended or self._is_closed):
                     self._idle = call
                     return
             await call.resources.aclose()

@@ -172,17 +172,25 @@ class VoxrouteTTSService(TTSService):
             self._playback = _Playback()
         await super().process_frame(frame, direction)
 
-    async def run_tts(self, text: str, context_id: str) -> AsyncGenerator[Frame | None, None]:
+    async def _synthesize_text(self, text: str, context_id: str) -> None:
+        """Pipecat skips `run_tts` for an unusable service, but the turn must still end."""
+        if not self.is_usable:
+            self._failed.add(context_id)
         if context_id not in self._turns:
             deltas: asyncio.Queue[Delta | None] = asyncio.Queue()
-            self._turns[context_id] = _Turn(deltas, self.create_task(self._run(context_id, deltas)))
+            run = self._run(context_id, deltas, self._changeable_options())
+            self._turns[context_id] = _Turn(deltas, self.create_task(run))
+        deltas = self._turns[context_id].deltas
+        await super()._synthesize_text(text, context_id)
+        if context_id != self._turn_context_id:  # Text outside a response: no flush will come.
+            deltas.put_nowait(None)
+
+    async def run_tts(self, text: str, context_id: str) -> AsyncGenerator[Frame | None, None]:
         deltas = self._turns[context_id].deltas
         deltas.put_nowait(text)
         if not self._is_streaming_tokens:  # A whole sentence, without the space that followed it.
             deltas.put_nowait(" ")
             deltas.put_nowait(FLUSH)
-        if context_id != self._turn_context_id:  # Text outside a response: no flush will come.
-            deltas.put_nowait(None)
         await self.start_tts_usage_metrics(text)
         yield None
 
@@ -190,8 +198,6 @@ class VoxrouteTTSService(TTSService):
         context_id = context_id or self.get_active_audio_context_id()
         if context_id in self._turns:
             self._turns[context_id].deltas.put_nowait(None)
-        elif context_id:  # The service is unusable, so Pipecat never called run_tts.
-            await self._close_context(context_id)
 
     async def on_audio_context_interrupted(self, context_id: str) -> None:
         if turn := self._turns.pop(context_id, None):
@@ -201,14 +207,15 @@ class VoxrouteTTSService(TTSService):
 
     async def _update_settings(self, delta: TTSSettings) -> dict[str, Any]:  # type: ignore[override]
         changed = await super()._update_settings(delta)
-        self._voice.update(self._changeable_options())
         self._warn_unhandled_updated_settings(changed.keys() - Changes.__optional_keys__)  # type: ignore[no-untyped-call]
         return changed
 
     def _changeable_options(self) -> dict[str, Any]:
         return {name: getattr(self._settings, name) for name in Changes.__optional_keys__}
 
-    async def _run(self, context_id: str, queue: asyncio.Queue[Delta | None]) -> None:
+    async def _run(
+        self, context_id: str, queue: asyncio.Queue[Delta | None], options: dict[str, Any]
+    ) -> None:
         ended, written = False, _Written()
 
         async def deltas() -> AsyncIterator[Delta]:
@@ -220,7 +227,9 @@ class VoxrouteTTSService(TTSService):
 
         try:
             async with self._speaking:  # Contexts play in order, so one conversation serves all.
-                await self._speak(context_id, deltas(), written)
+                if context_id not in self._failed:
+                    self._voice.update(options)  # As they were when the turn was queued.
+                    await self._speak(context_id, deltas(), written)
         except TimeoutError as error:
             self._failed.add(context_id)
             message = "the Voxroute server did not answer in time"
@@ -228,9 +237,13 @@ class VoxrouteTTSService(TTSService):
         except VoxrouteError as error:
             self._failed.add(context_id)
             await self.push_error(str(error), error, category=_category(error))
+        except Exception as error:  # A context left open would block every frame behind it.
+            self._failed.add(context_id)
+            await self.push_error(str(error), error, category=ErrorCategory.APPLICATION)
         async for _ in deltas():
             pass  # The rest of a failed turn must not begin a new one in mid-sentence.
-        await self._close_context(context_id)
+        await self.append_to_audio_context(context_id, TTSStoppedFrame(context_id=context_id))
+        await self.remove_audio_context(context_id)
         del self._turns[context_id]
 
     async def _speak(
@@ -262,10 +275,6 @@ class VoxrouteTTSService(TTSService):
         for frame in self._aggregated_frame_sequencer.force_complete(context_id, 0):
             if not isinstance(frame, TTSTextFrame | AggregatedTextProgressFrame):
                 await self.push_frame(frame)
-
-    async def _close_context(self, context_id: str) -> None:
-        await self.append_to_audio_context(context_id, TTSStoppedFrame(context_id=context_id))
-        await self.remove_audio_context(context_id)
 
     async def _hang_up(self) -> None:
         while self._turns:

@@ -1,0 +1,1 @@
+"""What `voxroute bench` measures and reports. Not part of the SDK."""

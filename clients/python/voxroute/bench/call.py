@@ -1,0 +1,116 @@
+"""One call, timed as a player with no buffer would hear it."""
+
+import asyncio
+import struct
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+import grpc
+
+from voxroute.client import Client
+from voxroute.errors import VoxrouteError
+from voxroute.events import Audio, Finished, Started
+from voxroute.requests import FLUSH, Delta, Options
+
+SAMPLE_RATE = 24_000
+LANGUAGE = "en"
+_BYTES_PER_SECOND = 2 * SAMPLE_RATE
+_AUDIBLE = round(32767 * 10 ** (-46 / 20))  # The servers' own threshold.
+# Enough for an engine that takes eight times as long as its speech lasts.
+_LIMIT_SECONDS, _LIMIT_SECONDS_PER_CHARACTER = 60.0, 0.5
+
+
+@dataclass
+class Take:
+    text: str
+    audio: bytearray = field(default_factory=bytearray)
+    hardware: str = ""
+    first_audio_ms: float = 0.0
+    server_first_audio_ms: float | None = None
+    last_audio_seconds: float = 0.0
+    """From the request."""
+    longest_gap_ms: float = 0.0
+    plays_until: float = 0.0
+    """On the monotonic clock."""
+
+    @property
+    def audio_seconds(self) -> float:
+        return len(self.audio) / _BYTES_PER_SECOND
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Calls one voice on one kind of hardware. Any failure is a `VoxrouteError`."""
+
+    client: Client
+    voice: str
+    hardware: str = ""
+
+    async def timed(self, text: str, *, batch: bool = False) -> Take:
+        take, began = Take(text), time.monotonic()
+        async for event in self._events(text, Options(batch=batch)):
+            now = time.monotonic()
+            match event:
+                case Started() if chosen := event.decision.chosen:
+                    take.hardware = chosen.hardware
+                case Audio():
+                    if take.first_audio_ms:
+                        gap_ms = (now - take.plays_until) * 1000
+                        take.longest_gap_ms = max(take.longest_gap_ms, gap_ms)
+                    elif _is_audible(event.pcm):
+                        take.first_audio_ms = (now - began) * 1000
+                    seconds = len(event.pcm) / _BYTES_PER_SECOND
+                    take.plays_until = max(take.plays_until, now) + seconds
+                    take.last_audio_seconds = now - began
+                    take.audio += event.pcm
+                case Finished():
+                    take.server_first_audio_ms = event.first_audio_ms
+        if not take.first_audio_ms:
+            raise VoxrouteError(grpc.StatusCode.DATA_LOSS, "the call succeeded, but was silent")
+        return take
+
+    async def mp3(self, text: str) -> bytes:
+        events = self._events(text, Options(batch=True, encoding="mp3"))
+        return b"".join([event.pcm async for event in events if isinstance(event, Audio)])
+
+    async def _events(self, text: str, options: Options) -> AsyncIterator[object]:
+        answered = asyncio.Event()
+
+        async def held_open() -> AsyncIterator[Delta]:
+            # A first segment never comes from the phrase cache while more text may follow.
+            yield text
+            yield FLUSH
+            await answered.wait()
+
+        options = options | Options(
+            voice=self.voice,
+            hardware=self.hardware or None,
+            language=LANGUAGE,
+            sample_rate=SAMPLE_RATE,
+        )
+        limit = _LIMIT_SECONDS + _LIMIT_SECONDS_PER_CHARACTER * len(text)
+        deadline = asyncio.get_running_loop().time() + limit
+        try:
+            async with aclosing(self.client.synthesize(held_open(), **options)) as events:
+                while True:
+                    async with asyncio.timeout_at(deadline):
+                        event = await anext(events, None)
+                    if event is None:
+                        return
+                    answered.set()
+                    yield event
+        except TimeoutError:
+            message = f"{len(text)} characters were not spoken within {limit:.0f} s"
+            raise VoxrouteError(grpc.StatusCode.DEADLINE_EXCEEDED, message) from None
+        finally:
+            answered.set()
+
+
+def was_refused(error: VoxrouteError) -> bool:
+    return error.reason in ("NO_CAPACITY", "QUEUE_FULL", "ENGINE_BUSY")
+
+
+def _is_audible(pcm: bytes) -> bool:
+    return any(abs(sample) >= _AUDIBLE for (sample,) in struct.iter_unpack("<h", pcm))

@@ -1,0 +1,121 @@
+"""What a run was asked for and what it found. As JSON, these are the published format."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Literal, Self
+
+FORMAT_VERSION = 1
+"""Goes up when a field is removed or changes its meaning."""
+
+Outcome = Literal["gap_free", "failed", "key_limit", "refused", "gaps", "late"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    sentences: int = 40
+    max_characters: int = 1000
+    max_streams: int = 32
+    load_seconds: int = 15
+    max_first_audio_ms: int = 1000
+
+
+@dataclass(frozen=True)
+class Percentiles:
+    p50: float
+    p95: float
+    count: int
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> Self:
+        """The p95 is by nearest rank, so it is a value that was measured."""
+        p95 = sorted(values)[math.ceil(0.95 * len(values)) - 1]
+        return cls(round(median(values), 1), round(p95, 1), len(values))
+
+
+@dataclass
+class Sentence:
+    text: str
+    first_audio_ms: float
+    server_first_audio_ms: float | None
+    audio_seconds: float
+    live: bool
+    """False if it was refused as live speech, and so spoken as batch."""
+    transcript: str | None = None
+    dnsmos: float | None = None
+    utmos: float | None = None
+
+
+@dataclass(frozen=True)
+class Length:
+    characters: int
+    real_time_factor: float
+    audio_seconds: float
+
+
+@dataclass(frozen=True)
+class Level:
+    streams: int
+    calls: int
+    refused: int
+    failed: int
+    with_gaps: int
+    longest_gap_ms: float
+    first_audio_ms: Percentiles | None
+    outcome: Outcome
+    error: str
+
+
+@dataclass
+class LongText:
+    text: str
+    duration_ratio: float
+    """Its audio's length, over what the voice's pace on single sentences predicts."""
+    truncated: bool
+    transcript: str | None = None
+    missing_words: str | None = None
+    """The longest run of words that was not heard. None if the transcript could not judge."""
+
+
+@dataclass
+class BackendResult:
+    """One voice on the replicas that share an engine and hardware. None is "not measured"."""
+
+    backend: str
+    voice: str = ""
+    hardware: str = ""
+    runtime: str = ""
+    addresses: list[str] = field(default_factory=list)
+    streams_before: int | None = None
+    """Other callers' streams on those replicas when the run began."""
+    first_audio_ms: Percentiles | None = None
+    gap_free_streams: int | None = None
+    word_error_rate: float | None = None
+    dnsmos: float | None = None
+    utmos: float | None = None
+    truncated: bool | None = None
+    errors: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    sentences: list[Sentence] = field(default_factory=list)
+    lengths: list[Length] = field(default_factory=list)
+    load: list[Level] = field(default_factory=list)
+    long_texts: list[LongText] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        name = self.voice or self.backend or ", ".join(self.addresses)
+        return f"{name} ({self.hardware})" if self.hardware else name
+
+
+@dataclass(kw_only=True)
+class Report:
+    format_version: int = FORMAT_VERSION
+    voxroute_version: str
+    started_at: str
+    server: str
+    plan: Plan
+    whisper: str | None = None
+    finished: bool = False
+    left_out: list[str] = field(default_factory=list)
+    backends: list[BackendResult] = field(default_factory=list)

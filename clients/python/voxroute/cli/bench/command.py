@@ -1,0 +1,142 @@
+"""`bench`: its flags, and its two files."""
+
+import asyncio
+import json as json_format
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from voxroute.bench import summary
+from voxroute.bench.page import page
+from voxroute.bench.results import Plan, Report
+from voxroute.bench.run import Run
+from voxroute.bench.subjects import find_subjects
+from voxroute.cli import common
+from voxroute.cli.bench.scoring import DEFAULT_WHISPER, load_judge
+from voxroute.cli.bench.terminal import print_summary, showing_steps, tell
+from voxroute.cli.output import open_output
+from voxroute.cli.target import Target, with_target_flags
+from voxroute.client import connect
+from voxroute.requests import server_address
+
+_INTERRUPTED = 130
+_ANSWER_SECONDS = 30
+
+
+@with_target_flags
+def bench(
+    *,
+    target: Target,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The report. The JSON goes beside it.")
+    ] = Path("bench.html"),
+    backend: Annotated[
+        list[str] | None, typer.Option(metavar="ENGINE", help="Measure this engine. Repeatable.")
+    ] = None,
+    voice: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Measure this voice. Repeatable.")
+    ] = None,
+    sentences: Annotated[
+        int, typer.Option(min=1, max=1000, help="Sentences to time the first audio on.")
+    ] = Plan.sentences,
+    max_characters: Annotated[
+        int, typer.Option(min=90, max=10_000, help="The length of the longest text.")
+    ] = Plan.max_characters,
+    max_streams: Annotated[
+        int, typer.Option(min=0, max=256, help="The most calls at once. 0 skips the load.")
+    ] = Plan.max_streams,
+    load_seconds: Annotated[
+        int, typer.Option(min=1, max=600, help="How long each level of load is held.")
+    ] = Plan.load_seconds,
+    max_first_audio_ms: Annotated[
+        int, typer.Option(min=1, help="The p95 first audio that a level of load must keep to.")
+    ] = Plan.max_first_audio_ms,
+    quality: Annotated[bool, typer.Option(help="Score the speech, with the bench extra.")] = True,
+    whisper: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="A faster-whisper model or folder.", show_default=DEFAULT_WHISPER
+        ),
+    ] = None,
+    utmos: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also score with this UTMOS, in ONNX.")
+    ] = None,
+    json: common.Json = False,
+) -> None:
+    """Measure the speed and quality of a running fleet's backends. This loads the fleet."""
+    if output.suffix.lower() != ".html":
+        raise common.CommandError(f"--output takes a .html file, not {output}")
+    json_path = output.with_suffix(".json")
+    report = Report(
+        voxroute_version=version("voxroute"),
+        started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        server=server_address(target.server),
+        plan=Plan(sentences, max_characters, max_streams, load_seconds, max_first_audio_ms),
+    )
+    # Whatever can be refused is refused before the fleet is loaded.
+    with open_output(str(output)) as html_file, open_output(str(json_path)) as json_file:
+        asyncio.run(_survey(report, target, backend or [], voice or []))
+        run = Run(report, load_judge(report, quality=quality, whisper=whisper, utmos=utmos))
+        _announce(report)
+        _carry_out(run, target)
+        # ASCII, so that no server's string can drive a terminal that shows it.
+        document = json_format.dumps(asdict(report), indent=2)
+        json_file.write(f"{document}\n".encode())
+        html_file.write(page(report, run.recordings).encode(errors="replace"))
+    if json:
+        print(document)
+    else:
+        print_summary(report)
+    tell(f"Wrote {output} and {json_path}")
+    if not report.finished:
+        raise typer.Exit(_INTERRUPTED)
+    if any(map(summary.problems, report.backends)):
+        raise typer.Exit(1)
+
+
+async def _survey(report: Report, target: Target, engines: list[str], voices: list[str]) -> None:
+    try:
+        async with (
+            asyncio.timeout(_ANSWER_SECONDS),
+            connect(target.server, **target.security) as client,
+        ):
+            report.backends = await find_subjects(client, engines, voices)
+    except TimeoutError:
+        message = f"{report.server} did not answer within {_ANSWER_SECONDS} s"
+        raise common.CommandError(message) from None
+    if all(result.errors for result in report.backends):
+        for result in report.backends:
+            tell(f"{result.name}: {result.errors[0]}")
+        raise common.CommandError(f"{report.server} has nothing to measure")
+
+
+def _announce(report: Report) -> None:
+    plan = report.plan
+    if plan.max_streams:
+        tell(
+            f"This loads {report.server} until it falls behind, with up to {plan.max_streams} "
+            f"calls at once for {plan.load_seconds} s at each level. Other callers may be slowed "
+            "or refused. Ctrl-C stops it, and keeps the results so far."
+        )
+    else:
+        tell(f"This keeps {report.server} busy with one call at a time.")
+    for line in report.left_out:
+        tell(line)
+
+
+def _carry_out(run: Run, target: Target) -> None:
+    async def measure() -> None:
+        async with connect(target.server, **target.security) as client:
+            await run.measure(client, steps)
+
+    try:
+        with showing_steps() as steps:
+            asyncio.run(measure())
+            run.score(steps)
+        run.report.finished = True
+    except KeyboardInterrupt:
+        run.report.left_out.append("The run was interrupted, so some figures are missing")

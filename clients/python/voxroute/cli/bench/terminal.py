@@ -1,0 +1,67 @@
+"""What `bench` shows while it runs, and at the end."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from voxroute.bench import summary
+from voxroute.bench.results import Report
+
+
+def tell(line: str) -> None:
+    print(_printable(line), file=sys.stderr, flush=True)
+
+
+class Steps:
+    """A line for each phase, and on a terminal a bar below them."""
+
+    def __init__(self, bar: Progress) -> None:
+        self._bar = bar
+        self._task = bar.add_task("", total=None)
+
+    def begin(self, phase: str, done: int, total: int) -> None:
+        tell(phase)
+        self._bar.update(self._task, completed=done, total=total, description="")
+
+    def detail(self, text: str) -> None:
+        self._bar.update(self._task, description=text)
+
+
+@contextmanager
+def showing_steps() -> Iterator[Steps]:
+    console = Console(stderr=True)
+    with Progress(
+        *(SpinnerColumn(), BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}")),
+        console=console,
+        disable=not console.is_terminal,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=2,  # Drawing competes with the timing for the interpreter.
+    ) as bar:
+        yield Steps(bar)
+
+
+def print_summary(report: Report) -> None:
+    headings, rows = summary.table(report)
+    names = [_printable(row[0]) for row in (headings, *rows)]
+    columns = list(zip(headings, *rows, strict=True))[1:]
+    aligned = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
+    lines = ["  ".join(cells) for cells in zip(*aligned, strict=True)]
+    indent = max(map(len, names)) + 2
+    fits = not sys.stdout.isatty() or indent + len(lines[0]) <= shutil.get_terminal_size().columns
+    for name, line in zip(names, lines, strict=True):
+        print(name.ljust(indent) + line if fits else f"{name}\n{line}")
+    for result in report.backends:
+        for line in summary.problems(result) + summary.caveats(result):
+            print(_printable(f"{result.name}: {line}"))
+    for line in report.left_out:
+        print(_printable(line))
+
+
+def _printable(text: str) -> str:
+    """A server's names and messages must not drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

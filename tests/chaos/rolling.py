@@ -38,7 +38,7 @@ async def converse(server, done, chance):
     return ends
 
 
-async def measure(stack, routers):
+async def measure(stack, routers, short):
     chance, done, listeners = random.Random(8), asyncio.Event(), []
     # Like a Service: one name for whichever routers take connections.
     server = "ipv4:" + ",".join(router.address for router in routers)
@@ -50,10 +50,14 @@ async def measure(stack, routers):
 
     async def load():
         while not done.is_set():
-            listeners.extend(await arrivals(call, chance, CALLS_PER_SECOND, 10))
+            if short:  # One at a time, so that a slow machine's one replica still has room.
+                listeners.append(await call())
+            else:
+                listeners.extend(await arrivals(call, chance, CALLS_PER_SECOND, 10))
 
     async with asyncio.TaskGroup() as group:
-        talks = [group.create_task(converse(server, done, chance)) for _ in range(CONVERSATIONS)]
+        conversations = 1 if short else CONVERSATIONS
+        talks = [group.create_task(converse(server, done, chance)) for _ in range(conversations)]
         group.create_task(load())
         await asyncio.sleep(3)
         for child in list(stack.children):
@@ -70,7 +74,8 @@ async def measure(stack, routers):
     return [Result("Rolling restart", measured, "0; 0", not failed and not lost)]
 
 
-def run(_short):
+def run(short):
     with LocalStack(QUIET) as stack:
         backends = [stack.start_backend("piper").address for _ in range(2)]
-        return asyncio.run(measure(stack, [stack.start_router(backends) for _ in range(2)]))
+        routers = [stack.start_router(backends) for _ in range(2)]
+        return asyncio.run(measure(stack, routers, short))

@@ -62,12 +62,13 @@ class Images:
 
     @contextmanager
     def container(self, name):
-        """Its files are read-only, and its network has only the other containers."""
+        """All but its volumes is read-only, and its network has only the other containers."""
         container = self.buildah("from", "--pull-never", f"localhost/{name}")
         try:
             root = Path(self.buildah("mount", container))
             folders = {path.name for path in root.iterdir() if not path.is_symlink()}
-            read_only = sorted(folders - _FILLED_BY_BUILDAH | {"run/lock"})
+            volumes = {path.lstrip("/") for path in self.config(name).get("Volumes", ())}
+            read_only = sorted(folders - _FILLED_BY_BUILDAH - volumes | {"run/lock"})
             tmp = Path(tempfile.mkdtemp(dir=self._folder))
             tmp.chmod(0o1777)
             run = [*self._offline, *self._buildah, "run", "--cap-drop=all", f"--volume={tmp}:/tmp"]

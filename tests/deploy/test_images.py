@@ -61,14 +61,14 @@ def test_the_images_speak_offline_and_stop_cleanly(images):
             assert server.stop(signal.SIGTERM) == 0, server.log.read_text()
 
 
-@each_image
-def test_only_tmp_is_writable(images, name):
+@pytest.mark.parametrize(("name", "volumes"), [("router", ["/cache"]), ("piper", [])])
+def test_only_tmp_and_the_declared_volume_are_writable(images, name, volumes):
     with images.container(name) as container:
         found = container.shell(f"{_FIND} -writable -print 2>/dev/null || :")
         shared = container.shell("find /opt /models ! -type l -perm /go=w 2>/dev/null || :")
         owned = container.shell(f"{_FIND} -uid 10001 -print 2>/dev/null || :")
 
-    assert found == "/tmp"
+    assert sorted(found.split()) == [*volumes, "/tmp"]
     # So the program and its weights are safe in a writable root too.
     assert (owned, shared) == ("/cache", "")
 

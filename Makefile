@@ -74,9 +74,7 @@ test-images: setup ## Build the router and Piper images with buildah, and speak 
 test-install: setup ## Install a wheel and a git URL outside the checkout, and run them
 	$(BIN)/pytest -m install
 
-test-languages: $(UV) ## Test Kokoro with misaki, in an environment of its own
-	UV_PROJECT_ENVIRONMENT=.venv-languages $(UV) sync --quiet --locked --inexact \
-		--extra local --extra kokoro-en --extra kokoro-ja --extra kokoro-zh
+test-languages: .venv-languages/.installed ## Test Kokoro with misaki, in an environment of its own
 	.venv-languages/bin/pytest -m languages
 
 bench: environments ## Measure speed, fidelity and memory beside the peers; run nothing else meanwhile
@@ -116,10 +114,10 @@ stubs-go: setup ## Regenerate the Go stubs from proto/
 released-contract: setup ## At a release, record proto/ as the contract that lint keeps from breaking
 	$(BIN)/buf build --exclude-source-info --output proto/released.binpb
 
-calibrate: setup ## Measure Kokoro's voice gains, and fit and validate its predictor
-	export VOXROUTE_KOKORO_VOICES="$$($(BIN)/python -m tools.kokoro_voices)" \
-		&& $(BIN)/python -m voxroute_backends.kokoro.calibrate gains \
-		&& $(BIN)/python -m voxroute_backends.kokoro.calibrate predictor af_heart am_michael
+calibrate: .venv-languages/.installed ## Measure Kokoro's voice gains, and fit and validate its predictor
+	export VOXROUTE_KOKORO_VOICES="$$(.venv-languages/bin/python -m tools.kokoro_voices)" \
+		&& .venv-languages/bin/python -m voxroute_backends.kokoro.calibrate gains \
+		&& .venv-languages/bin/python -m voxroute_backends.kokoro.calibrate predictor
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -131,6 +129,11 @@ $(UV):
 
 build/deploy-tools/.installed: tools/deploy_tools.sh
 	$< $(@D)
+	touch $@
+
+.venv-languages/.installed: pyproject.toml uv.lock | $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv-languages $(UV) sync --quiet --locked --inexact \
+		--extra local --extra kokoro-en --extra kokoro-ja --extra kokoro-zh
 	touch $@
 
 .venv-chat/.installed: pyproject.toml uv.lock | .venv/.installed

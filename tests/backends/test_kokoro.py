@@ -78,7 +78,7 @@ def test_only_validated_voices_have_the_fast_path(loaded):
 
 
 def test_a_voice_that_only_shares_a_validated_name_has_none(voices, tmp_path):
-    voices["af_bella"].styles.tofile(tmp_path / "af_heart.bin")
+    (voices["af_heart"].styles * 0.9).tofile(tmp_path / "af_heart.bin")
     assert load(voices=tmp_path)[1]["af_heart"].fast_path is None
 
 

@@ -29,7 +29,8 @@ def kokoro():
     engine, voices = KokoroEngine(settings, resources()), load_voices(settings)
     stock = StockModel(model_path(None), resources().threads)
     tokenizer = Tokenizer(load_vocabulary(None))
-    for name in [voice.name for voice in engine.load().voices if voice.fast_path]:
+    engine.load()
+    for name in ("af_heart", "am_michael"):  # `make calibrate` validates every voice.
         ours = [samples_of(engine, t, f"kokoro/{name}", profile="windowed") for t in SENTENCES]
         theirs = [
             next(stock.speak(tokens, style_for([(voices[name], 1)], len(tokens)), 1.0))

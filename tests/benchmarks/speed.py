@@ -24,6 +24,7 @@ from voxroute_core.settings import SettingsLoader
 
 ROUNDS = 3
 OVERHEAD_ROUNDS = 15
+LONG_TEXT = " ".join(SENTENCES[:11])
 MEMORY_LIMITS_MB = {"router": 150, "piper": 400, "kokoro": 1200}
 # Lets the threads of whatever ran last stop spinning.
 SETTLE_SECONDS = 0.2
@@ -105,6 +106,22 @@ async def compare(client, name, voice, peer, peer_name, sooner):
     ]
 
 
+async def compare_long_text(client, name, voice, peer, peer_name, faster):
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        ours.append((await time_ours(client, LONG_TEXT, voice)).total)
+        await asyncio.sleep(SETTLE_SECONDS)
+        theirs.append((await time_peer(peer(LONG_TEXT))).total)
+        await asyncio.sleep(SETTLE_SECONDS)
+    total, peer_total = median(ours), median(theirs)
+    return Result(
+        f"{name}, {len(LONG_TEXT)} characters",
+        f"{total:.2f} s; {peer_name} {peer_total:.2f} s: {peer_total / total:.2f}x faster",
+        f"{faster}x",
+        peer_total / total >= faster,
+    )
+
+
 async def router_overhead(routed, direct):
     """The same sentences straight to Piper and through the router, in alternating order."""
 
@@ -137,7 +154,7 @@ def peak_megabytes(pid):
 async def memory(stack, client):
     # The longest segments, and Kokoro's exact path, are what need the most.
     longest = " ".join(SENTENCES[:4]).replace(".", ",")
-    for voice in ("kokoro/af_bella", "kokoro/af_heart", "piper/en_US-ljspeech-medium"):
+    for voice in ("kokoro/af_bella+af_sky", "kokoro/af_heart", "piper/en_US-ljspeech-medium"):
         async for _ in client.synthesize(longest, voice=voice, batch=True):
             pass
     results = []
@@ -154,13 +171,13 @@ async def measure(stack, scratch):
         voxroute.connect(router.address) as client,
         voxroute.connect(piper.address) as direct,
     ):
+        on_kokoro = client, "Kokoro", "kokoro/af_heart", kokoro_peer(scratch), "kokoro-onnx"
+        on_piper = client, "Piper", "piper/en_US-ljspeech-medium", piper_peer(), "piper-tts"
         return [
-            *await compare(
-                client, "Kokoro", "kokoro/af_heart", kokoro_peer(scratch), "kokoro-onnx", 4
-            ),
-            *await compare(
-                client, "Piper", "piper/en_US-ljspeech-medium", piper_peer(), "piper-tts", 2
-            ),
+            *await compare(*on_kokoro, sooner=6),
+            await compare_long_text(*on_kokoro, faster=1.4),
+            *await compare(*on_piper, sooner=3),
+            await compare_long_text(*on_piper, faster=1.1),
             await router_overhead(client, direct),
             *await memory(stack, client),
         ]

@@ -115,8 +115,11 @@ class KokoroEngine(Engine[KokoroSettings]):
         # Windows trade a little fidelity for time, which a GPU has no need to.
         if hardware == "cpu" and not self.settings.exact:
             self._predictor = Predictor.load(predictor_path(sha256))
-            names = [name for name, voice in self._voices.items() if self._predictor.covers(voice)]
-            logger.info("voices that stream inside a sentence: %s", ", ".join(names) or "none")
+            for voice in self._voices.values():
+                if voice.centre and not self._predictor.covers(voice):
+                    self._predictor = self._predictor.with_voice(voice.digest, voice.centre)
+            if rest := [n for n, v in self._voices.items() if not self._predictor.covers(v)]:
+                logger.info("voices that speak a whole sentence at a time: %s", ", ".join(rest))
         return hardware
 
     def _load_tokenizer(self, vocabulary: dict[str, int]) -> None:

@@ -16,10 +16,11 @@ from onnx import NodeProto
 from voxroute_backends.onnx.graph import FLOAT, INT64, Graph
 from voxroute_backends.onnx.streaming import Timing, make_streaming
 from voxroute_backends.onnx.windows import AUDIO
+from voxroute_backends.onnx.winograd import with_fast_convolutions
 
 KNOWN_MODEL_SHA256 = "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"
 """The file whose tensors are named below."""
-RECIPE = "kokoro-1"
+RECIPE = "kokoro-2"
 SAMPLES_PER_FRAME = 300
 COLUMNS_PER_FRAME = 60
 """Of the excitation's spectrum, which has one column more at its start."""
@@ -44,9 +45,17 @@ def build_graphs(path: Path) -> Iterator[tuple[str, bytes]]:
     yield "front.onnx", graph.between({}, _FRONT_OUTPUTS).export(text, _FRONT_OUTPUTS)
     spectrum = graph.between({"excitation": _FRONT_OUTPUTS["excitation"]}, {"spectrum": _SPECTRUM})
     yield "spectrum.onnx", spectrum.export({"excitation": FLOAT}, ["spectrum"])
-    generator = graph.between(_GENERATOR_INPUTS, {AUDIO: "waveform"})
-    yield "exact.onnx", _with_statistics_out(generator)
-    yield "windowed.onnx", _with_statistics_in(generator)
+    yield "exact.onnx", _with_statistics_out(_generator(graph))
+    yield "windowed.onnx", _with_statistics_in(_generator(graph))
+
+
+def quick_exact_graph(path: Path) -> bytes:
+    """`exact`, up to rounding, in half the time. It needs more memory than a server can spare."""
+    return _with_statistics_out(with_fast_convolutions(_generator(Graph.load(path))))
+
+
+def _generator(graph: Graph) -> Graph:
+    return graph.between(_GENERATOR_INPUTS, {AUDIO: "waveform"})
 
 
 @dataclass(frozen=True)
@@ -125,7 +134,8 @@ def _with_statistics_in(generator: Graph) -> bytes:
         "variances": np.ones(count, np.float32),
     }
     streamed = {"features": Timing(), "spectrum": Timing(COLUMNS_PER_FRAME, lag=-1)}
-    return make_streaming(result.between({}, {AUDIO: audio}), streamed, example)
+    generator = result.between({}, {AUDIO: audio})
+    return make_streaming(generator, streamed, example, fast_convolutions=True)
 
 
 def _inverse_stft(graph: Graph, overlap_add: NodeProto) -> str:

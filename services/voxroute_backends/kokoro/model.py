@@ -48,7 +48,10 @@ class Sentence:
 
 
 class CutModel:
-    def __init__(self, path: Path, resources: Resources, hardware: Hardware = "cpu") -> None:
+    def __init__(
+        self, path: Path, resources: Resources, hardware: Hardware = "cpu", *, quick: bool = False
+    ) -> None:
+        """`quick` spends memory on a faster exact path."""
         build = partial(graphs.build_graphs, path)
         folder = derived_graphs(
             resources.cache_dir, graphs.RECIPE, graphs.KNOWN_MODEL_SHA256, build
@@ -56,7 +59,8 @@ class CutModel:
         threads = resources.threads
         self._front = Session(folder / "front.onnx", threads, hardware=hardware)
         self._spectrum = Session(folder / "spectrum.onnx", threads=1)
-        self._exact = Session(folder / "exact.onnx", threads, keep_memory=False, hardware=hardware)
+        exact = graphs.quick_exact_graph(path) if quick else folder / "exact.onnx"
+        self._exact = Session(exact, threads, keep_memory=quick, hardware=hardware)
         self._vocoder = StreamingVocoder(Session(folder / "windowed.onnx", threads), _SCHEDULE)
 
     def read(self, tokens: Sequence[int], style: Tensor, speed: float) -> Sentence:

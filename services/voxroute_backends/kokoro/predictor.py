@@ -1,11 +1,13 @@
 """Predicts the generator's norm statistics before the generator has run."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from voxroute_backends.kokoro.calibration import Centre
 from voxroute_backends.kokoro.voices import KokoroVoice
 from voxroute_backends.onnx.session import Tensor
 
@@ -15,6 +17,13 @@ MIN_SPEED, MAX_SPEED = 0.75, 1.5
 _LEAKY_SLOPE = 0.1
 _VOICED_ABOVE_HZ = 10.0
 _GENERATOR_STYLE = slice(0, 128)
+_BIN_OCTAVES = 0.25
+_PITCH_BINS = np.arange(5.5, 9, _BIN_OCTAVES)  # From 45 to 430 Hz.
+PROSODY = slice(0, 3 + len(_PITCH_BINS))
+"""The part of a description that is about pitch and length."""
+_BY_VOICE = ("voice_digests", "description_centres", "statistic_centres")
+_HALVED = ("statistic_centres", "decoder")
+"""Stored in 16 bits."""
 
 
 def predictor_path(model_sha256: str) -> Path:
@@ -25,8 +34,11 @@ def describe_sentence(features: Tensor, f0: Tensor, style: Tensor) -> Tensor:
     """What the statistics are predicted from."""
     activated = np.maximum(features[0], features[0] * np.float32(_LEAKY_SLOPE))
     voiced = f0 > _VOICED_ABOVE_HZ
-    prosody = [voiced.mean(), (f0 * voiced).mean(), 1 / f0.size]
-    parts = [activated.mean(axis=1), activated.std(axis=1), prosody, style[0, _GENERATOR_STYLE]]
+    # The excitation's spectrum follows the pitch, so its statistics follow the time at each.
+    octaves = np.log2(f0[voiced])
+    nearness = np.maximum(0, 1 - np.abs(octaves - _PITCH_BINS[:, None]) / _BIN_OCTAVES)
+    prosody = [voiced.mean(), (f0 * voiced).mean(), 1 / f0.size, *nearness.sum(axis=1) / f0.size]
+    parts = [prosody, activated.mean(axis=1), activated.std(axis=1), style[0, _GENERATOR_STYLE]]
     return np.concatenate(parts, dtype=np.float32)
 
 
@@ -46,14 +58,25 @@ class Predictor:
     def load(cls, path: Path) -> Self:
         with np.load(path) as stored:
             arrays = {field.name: stored[field.name] for field in fields(cls)}
-        return cls(**arrays | {"decoder": arrays["decoder"].astype(np.float32)})
+        return cls(**arrays | {name: arrays[name].astype(np.float32) for name in _HALVED})
 
     def save(self, path: Path) -> None:
-        arrays = vars(self) | {"decoder": self.decoder.astype(np.float16)}
+        arrays = vars(self) | {name: getattr(self, name).astype(np.float16) for name in _HALVED}
         np.savez_compressed(path, allow_pickle=False, **arrays)
 
     def covers(self, voice: KokoroVoice) -> bool:
         return voice.digest in self.voice_digests
+
+    def only(self, digests: Collection[str]) -> Self:
+        kept = np.isin(self.voice_digests, list(digests))
+        return replace(self, **{name: getattr(self, name)[kept] for name in _BY_VOICE})
+
+    def with_voice(self, digest: str, centre: Centre) -> Self:
+        """The map serves voices that it was not fitted on, given their own centre."""
+        rows = zip(_BY_VOICE, (digest, *centre), strict=True)
+        return replace(
+            self, **{name: np.concatenate([[row], getattr(self, name)]) for name, row in rows}
+        )
 
     def predict(self, voice: KokoroVoice, description: Tensor) -> dict[str, Tensor]:
         row = self.voice_digests.tolist().index(voice.digest)

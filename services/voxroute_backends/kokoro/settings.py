@@ -19,6 +19,8 @@ class KokoroSettings(Section):
     """A copy of the runtime's repository on the hub, to load instead of downloading."""
     voices: UserPath | None = None
     """A folder of voice files, to load instead of the model's own."""
+    custom_voices: UserPath | None = None
+    """A folder of further voice files, where `voxroute calibrate` also writes."""
     exact: bool = False
     """Always compute whole sentences, exactly as the published model does."""
     preload: CommaList[Language] = Field(default=["en-US"])

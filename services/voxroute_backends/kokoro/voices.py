@@ -2,16 +2,18 @@
 
 import hashlib
 import json
+import logging
 import re
 import statistics
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from voxroute_backends.hub import hub_file
+from voxroute_backends.kokoro.calibration import Calibration, Centre
 from voxroute_backends.kokoro.files import REPOSITORY
 from voxroute_backends.kokoro.settings import KokoroSettings
 from voxroute_backends.onnx.session import Tensor
@@ -43,12 +45,16 @@ _REMEDY = (
     "and use package/voices."
 )
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class KokoroVoice:
     name: str
     styles: Tensor
     gain_db: float
+    centre: Centre | None = None
+    """Of an operator's voice that has been calibrated."""
 
     @property
     def language(self) -> str:
@@ -79,10 +85,28 @@ def load_voices(settings: KokoroSettings) -> dict[str, KokoroVoice]:
         paths = [hub_file(REPOSITORY, f"voices/{name}.bin", remedy=_REMEDY) for name in gains]
     paths.sort(key=lambda path: path.stem not in _DEFAULTS)
     usual_gain = statistics.median(gains.values())
-    return {
+    voices = {
         path.stem: KokoroVoice(path.stem, _read_styles(path), gains.get(path.stem, usual_gain))
         for path in paths
     }
+    if settings.custom_voices and not settings.custom_voices.is_dir():
+        raise StartupError(f"kokoro.custom_voices: {settings.custom_voices} is not a folder")
+    for path in _files(settings.custom_voices, ".bin") if settings.custom_voices else ():
+        if path.stem in voices:
+            raise StartupError(f"rename {path}: there already is a voice {path.stem}")
+        voices[path.stem] = _calibrated(
+            KokoroVoice(path.stem, _read_styles(path), usual_gain), path
+        )
+    return voices
+
+
+def _calibrated(voice: KokoroVoice, path: Path) -> KokoroVoice:
+    if (calibration := Calibration.beside(path)) is None:
+        return voice
+    if calibration.voice_digest != voice.digest:
+        logger.warning("%s has changed since it was calibrated; calibrate it again", path)
+        return voice
+    return replace(voice, gain_db=calibration.gain_db, centre=calibration.centre)
 
 
 def _files(folder: Path, suffix: str) -> list[Path]:

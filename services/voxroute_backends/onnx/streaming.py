@@ -27,6 +27,7 @@ from voxroute_backends.onnx.graph import (
 )
 from voxroute_backends.onnx.session import Session, Tensor
 from voxroute_backends.onnx.windows import AUDIO, FIRST, LAST, LAYOUT, NEXT
+from voxroute_backends.onnx.winograd import with_fast_convolutions
 
 _TIME = 2
 _END = np.iinfo(np.int64).max
@@ -45,7 +46,11 @@ class Timing:
 
 
 def make_streaming(
-    graph: Graph, streamed: Mapping[str, Timing], example: Mapping[str, Tensor]
+    graph: Graph,
+    streamed: Mapping[str, Timing],
+    example: Mapping[str, Tensor],
+    *,
+    fast_convolutions: bool = False,
 ) -> bytes:
     """The streaming form of a graph whose output is `AUDIO`.
 
@@ -66,6 +71,8 @@ def make_streaming(
     inputs = element_types(example) | {FIRST: INT64, LAST: INT64} | dict.fromkeys(states, FLOAT)
     outputs = [AUDIO, *(NEXT + name for name in states)]
     needed = rewriter.result.between({}, {name: name for name in outputs})
+    if fast_convolutions:
+        needed = with_fast_convolutions(needed)
     return needed.export(inputs, outputs, {LAYOUT: json.dumps(layout)})
 
 

@@ -1,4 +1,4 @@
-"""`up`, `backend`, `router` and `pull`."""
+"""`up`, `backend`, `router`, `pull` and `calibrate`."""
 
 import shutil
 import sys
@@ -109,6 +109,16 @@ def pull(
     run = server_command("pull", extra=engines[0])
     flags = {"allow_non_commercial": allow_non_commercial or None}
     raise typer.Exit(run(engines, config_file=config, flags=flags))
+
+
+def calibrate(
+    voice: Annotated[str, typer.Argument(help="Such as kokoro/af_heart:2+af_bella.")],
+    name: Annotated[str | None, typer.Option(help="Keep it as a new voice of this name.")] = None,
+    config: Config = None,
+) -> None:
+    """Let a Kokoro blend or a voice of your own stream inside a sentence."""
+    run = server_command("calibrate", extra="kokoro")
+    raise typer.Exit(run(voice, name, config_file=config))
 
 
 def router(

@@ -1,1 +1,1 @@
-"""Makes the data that ships with the Kokoro engine. `make calibrate` runs it."""
+"""Fits the windowed path to voices: the published ones, and an operator's own."""

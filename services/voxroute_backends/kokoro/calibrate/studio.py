@@ -1,0 +1,107 @@
+"""Runs the known model on calibration cases, and keeps the results, which take a while to make."""
+
+import hashlib
+from dataclasses import fields
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from voxroute_backends.engine import Resources
+from voxroute_backends.fidelity import level_difference_db, log_mel_distance_db
+from voxroute_backends.kokoro.calibrate.cases import Case, fitting_cases, validation_cases
+from voxroute_backends.kokoro.calibrate.fit import Observation
+from voxroute_backends.kokoro.espeak import Espeak
+from voxroute_backends.kokoro.files import load_vocabulary, model_path
+from voxroute_backends.kokoro.g2p import Tokenizer
+from voxroute_backends.kokoro.graphs import KNOWN_MODEL_SHA256
+from voxroute_backends.kokoro.model import CutModel, Sentence
+from voxroute_backends.kokoro.predictor import Predictor
+from voxroute_backends.kokoro.settings import KokoroSettings
+from voxroute_backends.kokoro.stock import SAMPLE_RATE
+from voxroute_backends.kokoro.voices import KokoroVoice, style_for
+from voxroute_backends.onnx.cache import file_sha256
+from voxroute_backends.onnx.session import Tensor
+from voxroute_backends.sample_texts import sample_texts
+from voxroute_core.audio.samples import gain_to_target_db
+from voxroute_core.errors import StartupError
+
+_MAX_MEAN_DISTANCE_DB, _MAX_DISTANCE_DB, _MAX_LEVEL_ERROR_DB = 1.2, 2.0, 1.5
+
+
+class Validation(NamedTuple):
+    """How far a voice's windowed path is from its exact one, in decibels."""
+
+    mean_distance: float
+    worst_distance: float
+    worst_level_error: float
+
+    @property
+    def passed(self) -> bool:
+        limits = _MAX_MEAN_DISTANCE_DB, _MAX_DISTANCE_DB, _MAX_LEVEL_ERROR_DB
+        return all(value <= limit for value, limit in zip(self, limits, strict=True))
+
+    def __str__(self) -> str:
+        return (
+            f"log-mel distance {self.mean_distance:.2f} dB (worst {self.worst_distance:.2f}), "
+            f"level within {self.worst_level_error:.2f} dB: {'passed' if self.passed else 'failed'}"
+        )
+
+
+class Studio:
+    def __init__(
+        self, settings: KokoroSettings, resources: Resources, takes: Path | None = None
+    ) -> None:
+        path = model_path(settings.folder)
+        if file_sha256(path) != KNOWN_MODEL_SHA256:
+            raise StartupError(f"{path} is not the known model file, so it cannot be calibrated")
+        self._model = CutModel(path, resources, quick=True)
+        self._vocabulary = load_vocabulary(settings.folder)
+        self._tokenizer = Tokenizer(self._vocabulary)
+        # Not misaki, so that installing it changes nothing.
+        self._english = {language: Espeak(language) for language in ("en-US", "en-GB")}
+        self._takes = takes
+
+    def observe(self, voice: KokoroVoice) -> list[Observation]:
+        takes = (self.take(voice, case) for case in fitting_cases(voice))
+        return [Observation(s.describe(), exact["means"], exact["variances"]) for s, exact in takes]
+
+    def validate(self, voice: KokoroVoice, predictor: Predictor) -> Validation:
+        distances, levels = [], []
+        for case in validation_cases(voice):
+            sentence, exact = self.take(voice, case)
+            windowed = np.concatenate(list(self._model.speak_windowed(sentence, voice, predictor)))
+            distances.append(log_mel_distance_db(windowed, exact["audio"], SAMPLE_RATE))
+            levels.append(abs(level_difference_db(windowed, exact["audio"])))
+        return Validation(fmean(distances), max(distances), max(levels))
+
+    def gain_db(self, voice: KokoroVoice) -> float:
+        """On the same English sentence for every voice."""
+        english = voice.language if voice.language in self._english else "en-US"
+        _, exact = self.take(voice, Case(sample_texts("en").ordinary, 1.0), english)
+        return gain_to_target_db(exact["audio"], SAMPLE_RATE)
+
+    def take(
+        self, voice: KokoroVoice, case: Case, language: str | None = None
+    ) -> tuple[Sentence, dict[str, Tensor]]:
+        """The front's output, and the exact generator's."""
+        tokens = self._tokens(case.text, language or voice.language)
+        key = hashlib.sha256(repr((voice.digest, tokens, case.speed)).encode()).hexdigest()
+        file = self._takes / f"{key}.npz" if self._takes else None
+        if file and file.exists():
+            with np.load(file) as stored:
+                arrays = dict(stored)
+            return Sentence(*(arrays.pop(field.name) for field in fields(Sentence))), arrays
+        sentence = self._model.read(tokens, style_for([(voice, 1.0)], len(tokens)), case.speed)
+        exact = self._model.run_exact(sentence)
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            partial = file.with_suffix(".partial.npz")
+            np.savez(partial, allow_pickle=False, **vars(sentence), **exact)
+            partial.replace(file)
+        return sentence, exact
+
+    def _tokens(self, text: str, language: str) -> list[int]:
+        phonemize = self._english.get(language) or self._tokenizer.phonemizer(language)
+        return [self._vocabulary[s] for s in phonemize(text) if s in self._vocabulary]

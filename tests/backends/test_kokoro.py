@@ -51,7 +51,7 @@ def stock(voices, tokenizer):
     return speak
 
 
-@pytest.mark.parametrize("name", ["af_heart", "am_michael"])
+@pytest.mark.parametrize("name", ["af_heart", "am_michael", "af_nova"])
 def test_the_windowed_path_stays_close_to_the_stock_graph(loaded, stock, name):
     distances = []
     for text, speed in [(TEXT, 1.0), ("Right.", 1.0), ("Where did you park the van?", 1.4)]:
@@ -74,7 +74,8 @@ def test_only_validated_voices_have_the_fast_path(loaded):
     voices = loaded[1]
     assert next(iter(voices)) == "af_heart"
     assert len(voices) == 54 - 5 - 8  # Japanese and Chinese need their extras.
-    assert {name for name, voice in voices.items() if voice.fast_path} == {"af_heart", "am_michael"}
+    failed = {"af_alloy", "bf_alice", "bm_fable", "bm_lewis"}
+    assert {name for name, voice in voices.items() if not voice.fast_path} == failed
 
 
 def test_a_voice_that_only_shares_a_validated_name_has_none(voices, tmp_path):

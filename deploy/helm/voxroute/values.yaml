@@ -85,7 +85,7 @@ router:
 backends:
   kokoro:
     engine: kokoro
-    # Measured: 964 MB, or 1.2 GB while it builds its graphs. One core is slower than playback.
+    # Measured: 1.0 GB, or 1.2 GB while it builds its graphs. Its streams were counted on two cores.
     resources:
       requests: {cpu: 2, memory: 1280Mi}
       limits: {memory: 2Gi}

@@ -48,7 +48,8 @@ def _calibrate(voice_id: str, name: str | None, loader: SettingsLoader) -> None:
         raise StartupError(f"{voice.name} speaks {voice.language}: {install_hint(extra)}")
 
     with Console(stderr=True).status(f"calibrating {voice.name}, for about a minute"):
-        studio = Studio(settings, Resources(server.threads or usable_cpus(), server.cache_dir))
+        resources = Resources(threads=server.threads or usable_cpus(), cache_dir=server.cache_dir)
+        studio = Studio(settings, resources)
         centre = centre_of(studio.observe(voice))
         predictor = Predictor.load(predictor_path(KNOWN_MODEL_SHA256))
         validation = studio.validate(voice, predictor.with_voice(voice.digest, centre))

@@ -30,7 +30,7 @@ class Observation(NamedTuple):
 
 
 def centre_of(observations: Sequence[Observation]) -> Centre:
-    description = np.mean([o.description for o in observations], axis=0, dtype=np.float32)
+    description = np.array([o.description for o in observations], np.float32).mean(axis=0)
     return Centre(description, _as_stored(np.mean([o.statistics for o in observations], axis=0)))
 
 

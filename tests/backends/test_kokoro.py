@@ -13,6 +13,7 @@ from voxroute_backends.kokoro.g2p import Tokenizer
 from voxroute_backends.kokoro.settings import KokoroSettings
 from voxroute_backends.kokoro.stock import SAMPLE_RATE, StockModel
 from voxroute_backends.kokoro.voices import MAX_TOKENS, KokoroVoice, load_voices, style_for
+from voxroute_backends.onnx import windows
 from voxroute_core.errors import StartupError
 
 TEXT = "The ferry leaves at dawn, so bring a warm coat."
@@ -52,7 +53,9 @@ def stock(voices, tokenizer):
 
 
 @pytest.mark.parametrize("name", ["af_heart", "am_michael", "af_nova"])
-def test_the_windowed_path_stays_close_to_the_stock_graph(loaded, stock, name):
+def test_the_windowed_path_stays_close_to_the_stock_graph(loaded, stock, name, monkeypatch):
+    # Windows grow with the machine's speed, and the count below must not depend on that.
+    monkeypatch.setattr(windows, "_MAX_GROWTH", windows._MIN_GROWTH)
     distances = []
     for text, speed in [(TEXT, 1.0), ("Right.", 1.0), ("Where did you park the van?", 1.4)]:
         chunks = chunks_of(loaded[0], text, f"kokoro/{name}", profile="windowed", speed=speed)

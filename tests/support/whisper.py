@@ -1,7 +1,6 @@
 """Judges speech by transcribing it with Whisper base."""
 
 import json
-import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -11,10 +10,15 @@ import soxr
 from ctranslate2.specs import WhisperSpec
 from faster_whisper import WhisperModel
 from huggingface_hub import hf_hub_download
+from rapidfuzz.distance import Levenshtein
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from voxroute.bench import judge
+
 BUILD = Path(__file__).parents[2] / "build"
+
+words, edit_distance = judge.words, Levenshtein.distance
 
 
 def transcribe(samples, sample_rate=24_000, language="en"):
@@ -25,21 +29,8 @@ def transcribe(samples, sample_rate=24_000, language="en"):
     return " ".join(segment.text.strip() for segment in segments)
 
 
-def words(text):
-    return re.findall(r"[\w']+", text.lower().replace("’", "'"))
-
-
-def edit_distance(expected, found):
-    row = list(range(len(found) + 1))
-    for i, item in enumerate(expected, 1):
-        diagonal, row[0] = row[0], i
-        for j, other in enumerate(found, 1):
-            diagonal, row[j] = row[j], min(row[j] + 1, row[j - 1] + 1, diagonal + (item != other))
-    return row[-1]
-
-
 def word_error_rate(text, transcript):
-    return edit_distance(words(text), words(transcript)) / len(words(text))
+    return judge.word_error_rate([(text, transcript)])
 
 
 def model_folder(name):

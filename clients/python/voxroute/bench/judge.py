@@ -38,7 +38,8 @@ class Judge:
             result.errors.append("scoring: UTMOS gave a score that is not a number")
         if not self.whisper:
             return
-        result.word_error_rate = word_error_rate([(s.text, s.transcript or "") for s in sentences])
+        heard = [(sentence.text, sentence.transcript or "") for sentence in sentences]
+        result.word_error_rate = round(word_error_rate(heard), 4)
         if result.word_error_rate > MAX_TRUSTED_WORD_ERROR_RATE:
             return
         for long_text in result.long_texts:
@@ -49,14 +50,14 @@ class Judge:
 
 
 def word_error_rate(texts_and_transcripts: Sequence[tuple[str, str]]) -> float:
-    pairs = [(_words(text), _words(transcript)) for text, transcript in texts_and_transcripts]
+    pairs = [(words(text), words(transcript)) for text, transcript in texts_and_transcripts]
     errors = sum(Levenshtein.distance(said, heard) for said, heard in pairs)
-    return round(errors / sum(len(said) for said, _ in pairs), 4)
+    return errors / sum(len(said) for said, _ in pairs)
 
 
 def missing_words(text: str, transcript: str) -> list[str]:
     """The longest stretch of the text that has next to nothing in its place in the transcript."""
-    said, heard = _words(text), _words(transcript)
+    said, heard = words(text), words(transcript)
     unheard = [False] * len(said)
     for edit in Levenshtein.editops(said, heard):
         if edit.tag == "delete":
@@ -66,7 +67,7 @@ def missing_words(text: str, transcript: str) -> list[str]:
     return max((said[run.start() : run.end()] for run in runs), key=len, default=[])
 
 
-def _words(text: str) -> list[str]:
+def words(text: str) -> list[str]:
     return re.findall(r"[\w']+", text.lower().replace("’", "'"))
 
 

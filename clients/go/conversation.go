@@ -85,18 +85,30 @@ func (c *Conversation) Events() iter.Seq2[*voxroutev1.ConverseResponse, error] {
 // Say queues a turn, and returns its id at once. If the text fails, what it wrote is spoken, and
 // the turn ends with a TurnFailed whose reason is TEXT_FAILED.
 func (c *Conversation) Say(text Text) (string, error) {
+	ctx, t, err := c.begin()
+	if err != nil {
+		return "", err
+	}
+	if text.isComplete() {
+		c.write(ctx, t, text) // Now, so that an interrupt that follows at once finds all of it.
+	} else {
+		go c.write(ctx, t, text)
+	}
+	return t.id, nil
+}
+
+func (c *Conversation) begin() (context.Context, *turn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.refusal(); err != nil {
-		return "", err
+		return nil, nil, err
 	}
 	c.turnCount++
 	t := c.turns.add(fmt.Sprintf("turn-%d", c.turnCount), waiting)
 	ctx, cancel := context.WithCancel(c.ctx)
 	t.stopText = cancel
 	c.route(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Begin{Begin: &voxroutev1.Begin{}}})
-	go c.write(ctx, t, text)
-	return t.id, nil
+	return ctx, t, nil
 }
 
 // Interrupt stops a turn of which so much was played, drops the later ones, and says what was

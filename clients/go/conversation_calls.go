@@ -138,12 +138,9 @@ func (c *Conversation) openOnce(patience time.Duration) (*openCall, *Error) {
 func (c *Conversation) serve(stream *openCall) *Error {
 	defer stream.hangUp()
 	c.mu.Lock()
-	held := c.held
-	c.call, c.held, c.format = &call{}, nil, stream.format
+	c.call, c.format = &call{}, stream.format
 	go c.transmit(c.call, stream)
-	for _, r := range held {
-		c.route(r)
-	}
+	c.routeHeld()
 	c.leaveIfDue()
 	c.changed.Broadcast()
 	c.mu.Unlock()
@@ -218,10 +215,18 @@ func (c *Conversation) serverHas(t *turn) bool {
 	return c.call != nil && t.place == sent && !t.isMuted
 }
 
+func (c *Conversation) routeHeld() {
+	held := c.held
+	c.held = nil
+	for _, r := range held {
+		c.route(r)
+	}
+}
+
 // route gives a request to the present call, or holds it for the next.
 func (c *Conversation) route(r *request) {
 	t := c.turns.find(r.TurnId)
-	waits := c.leaving && t != nil && t.place == waiting
+	waits := (c.leaving || c.config.onTrial) && t != nil && t.place == waiting
 	if _, isUpdate := r.Input.(*voxroutev1.ConverseRequest_Update); isUpdate {
 		// This server would keep the voice, since it was named to it. The next is not told it.
 		mustLeave := c.call != nil && c.config.isPinned && choosesAnew(r.GetUpdate())
@@ -250,7 +255,7 @@ func (c *Conversation) receive(event *response) {
 	switch e := event.Event.(type) {
 	case *voxroutev1.ConverseResponse_GoingAway:
 		c.leaving = true
-		if e.GoingAway.Voice != "" || !c.config.isPinned {
+		if e.GoingAway.Voice != "" || !(c.config.isPinned || c.config.onTrial) {
 			c.config.chosen = e.GoingAway
 		}
 		return
@@ -262,11 +267,16 @@ func (c *Conversation) receive(event *response) {
 	case *voxroutev1.ConverseResponse_Updated:
 		if q != nil {
 			c.config.apply(q.request.GetUpdate())
+			if c.isTrying(q) {
+				c.config.chosen, c.config.onTrial = nil, false
+				c.routeHeld()
+			}
 			c.settle(q, event, nil)
 		}
 		return
 	case *voxroutev1.ConverseResponse_Rejected:
 		if q != nil {
+			c.leaving = c.leaving || c.isTrying(q) // For a call that is told the voice.
 			c.settle(q, nil, failureError(e.Rejected.Failure))
 			return
 		}
@@ -285,9 +295,14 @@ func (c *Conversation) receive(event *response) {
 	}
 }
 
+// isTrying says whether the answer decides if the chosen voice is given up.
+func (c *Conversation) isTrying(q *question) bool {
+	return c.config.onTrial && choosesAnew(q.request.GetUpdate())
+}
+
 func (c *Conversation) leaveIfDue() {
 	// After a half-close, no interrupt could stop the server.
-	if c.ending && !c.hasOpenTurn() || c.leaving && c.isBetweenTurns() {
+	if c.ending && !c.hasOpenTurn() && !c.config.onTrial || c.leaving && c.isBetweenTurns() {
 		c.halfClose()
 	}
 }

@@ -10,6 +10,7 @@ type carriedConfig struct {
 	config   *voxroutev1.ConversationConfig
 	chosen   *voxroutev1.GoingAway // The voice and the language that the last server had chosen.
 	isPinned bool                  // The present server takes that voice for the caller's choice.
+	onTrial  bool                  // It was not told that voice, for the sake of an update that may be refused.
 }
 
 func carry(given *voxroutev1.ConversationConfig) carriedConfig {
@@ -47,18 +48,20 @@ func (c *carriedConfig) apply(update *voxroutev1.Update) {
 	}
 }
 
-// forNextCall names the chosen voice, unless an update ahead of the held turns chooses anew.
+// forNextCall names the chosen voice, unless an update ahead of the held turns would choose anew.
 func (c *carriedConfig) forNextCall(held []*request) *voxroutev1.ConversationConfig {
+	holdsVoice := c.chosen.GetVoice() != ""
+	c.onTrial = false
 	for _, r := range held {
 		if choosesAnew(r.GetUpdate()) {
-			c.chosen = nil
+			c.onTrial = holdsVoice
 		}
 		if r.TurnId != "" {
 			break
 		}
 	}
 	config := proto.CloneOf(c.config)
-	if c.isPinned = c.chosen.GetVoice() != ""; c.isPinned {
+	if c.isPinned = holdsVoice && !c.onTrial; c.isPinned {
 		synthesis := config.Synthesis
 		synthesis.Voice = c.chosen.Voice
 		if synthesis.Language == "" {

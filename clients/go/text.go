@@ -4,22 +4,32 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"reflect"
 	"unicode/utf8"
 )
 
 // Far below the server's limit on one message, so that a text of any length goes through.
 const bytesPerMessage = 1 << 16
 
-// Text writes what is to be spoken, and returns when there is no more. It runs on a goroutine of
-// its own. Its context ends when the speech fails, is interrupted or is cancelled.
+// Text writes what is to be spoken, and returns when there is no more. It may wait, since it runs
+// on a goroutine of its own. Its context ends when the speech fails, is interrupted or is cancelled.
 type Text func(ctx context.Context, w *TextWriter) error
 
 // String is a text that is already complete.
 func String(text string) Text {
-	return func(_ context.Context, w *TextWriter) error {
-		_, err := w.WriteString(text)
-		return err
-	}
+	return complete(text).write
+}
+
+type complete string
+
+func (text complete) write(_ context.Context, w *TextWriter) error {
+	_, err := w.WriteString(string(text))
+	return err
+}
+
+// isComplete says whether String made it. Functions can be compared only by their code.
+func (text Text) isComplete() bool {
+	return reflect.ValueOf(text).Pointer() == reflect.ValueOf(String("")).Pointer()
 }
 
 // Deltas is a text whose pieces are sent as they come. They may be cut anywhere.

@@ -188,6 +188,23 @@ async def test_an_update_after_the_move_still_chooses_anew(pair):
         assert voices(await until_end(call, call.say("Cinq six."))) == ["best/ton"]
 
 
+@pytest.mark.parametrize("spoke_since", [False, True])
+async def test_a_refused_update_after_the_move_keeps_the_voice(pair, spoke_since):
+    _, old, new = pair
+    async with conversing(old, batch=True) as (call, balancer):
+        await until_end(call, call.say("One two."))
+        await (await balancer.move_to(new))
+        if spoke_since:
+            await until_end(call, call.say("Three four."))
+        refused = asyncio.create_task(call.update(voice="best/nobody"))
+        await asyncio.sleep(0)  # The turn is queued behind it, before its answer has come.
+        call.say("Five six.")
+        call.end()
+        with pytest.raises(voxroute.VoxrouteError, match="NOT_FOUND"):
+            await refused
+        assert voices([event async for event in call]) == ["plain/tone"]
+
+
 @pytest.mark.parametrize("named", [False, True])
 async def test_a_voice_that_has_gone_is_replaced_only_if_the_server_chose_it(servers, named):
     old = await servers.backend("plain", ToneEngine(), drain_seconds=60)

@@ -43,8 +43,11 @@ async def test_an_interrupt_after_the_end_still_stops_the_engine(go_test, server
     assert "Last." not in engine.words
 
 
-async def test_a_refused_turn_ends_with_rejected(go_test, servers):
-    await go_test("TestARefusedTurnEndsWithRejected", await servers.backend("tone", ToneEngine()))
+@pytest.mark.parametrize(
+    "name", ["ARefusedTurnEndsWithRejected", "AnInterruptAtOnceFindsTheWholeString"]
+)
+async def test_on_a_backend(go_test, servers, name):
+    await go_test(f"Test{name}", await servers.backend("tone", ToneEngine()))
 
 
 async def test_keep_alives_and_marks_are_sent(go_test, servers, piper):

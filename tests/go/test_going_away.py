@@ -61,7 +61,7 @@ async def rollout(servers):
 
 async def test_turns_go_on_in_order_with_the_same_voice_and_speed(go_test, rollout):
     await go_test("TestGoingAway", await rollout.start(), rollout.drain, rollout.gone)
-    assert " ".join(rollout.engine.words) == "Before the move. And during it. After it."
+    assert " ".join(rollout.engine.words) == "Before the move. And during it. After it. Unchanged."
     assert {request.speed for request in rollout.engine.requests} == {1.5}
 
 

@@ -71,6 +71,10 @@ async def test_an_update_after_the_move_still_chooses_anew(converse, routers):
     await converse("choosesAnew", *await routers())
 
 
+async def test_a_refused_update_after_the_move_keeps_the_voice(converse, routers):
+    await converse("survivesARefusal", *await routers())
+
+
 async def test_a_late_interrupt_gets_the_answer_that_the_server_would_give(converse, routers):
     await converse("interruptsLate", *await routers())
 

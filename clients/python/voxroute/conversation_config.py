@@ -12,8 +12,7 @@ class CarriedConfig:
         self._config = copy.deepcopy(config)
 
     @property
-    def names_held_voice(self) -> bool:
-        """The next call's server will take for the caller's choice what was a server's."""
+    def holds_voice(self) -> bool:
         return bool(self.held.voice)
 
     @property
@@ -40,9 +39,10 @@ class CarriedConfig:
         if update.HasField("budget_ms"):
             synthesis.routing.budget_ms = update.budget_ms
 
-    def for_next_call(self) -> conversation_pb2.ConversationConfig:
+    def for_next_call(self, *, pinned: bool) -> conversation_pb2.ConversationConfig:
+        """If `pinned`, it names the held voice, which the server takes for the caller's choice."""
         config = copy.deepcopy(self._config)
-        if self.held.voice:
+        if pinned:
             synthesis = config.synthesis
             synthesis.voice = self.held.voice
             synthesis.language = synthesis.language or self.held.language

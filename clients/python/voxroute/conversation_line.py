@@ -44,6 +44,8 @@ class Line:
         self._also_dropped: dict[str, list[str]] = {}
         self._follow_ups: dict[str, ConverseResponse] = {}
         self._leaving = self._ending = self._caller_speaks = self._voice_is_pinned = False
+        self._on_trial = False
+        """This call was not told the held voice, for the sake of an update that may be refused."""
         self._reopen_by: float | None = None
         self._sample_bytes = sample_bytes(config.listening.encoding)
         self._audio_bytes = self._bytes_to_skip = 0
@@ -94,10 +96,10 @@ class Line:
                 yield request
 
         waiting = (r for r in self._held if r.HasField("begin") or chooses_anew(r.update))
-        if next(waiting, ConverseRequest()).HasField("update"):
-            self._config.release_voice()
-        self._voice_is_pinned = self._config.names_held_voice
-        config = self._config.for_next_call()
+        asks_anew = next(waiting, ConverseRequest()).HasField("update")
+        self._on_trial = self._config.holds_voice and asks_anew
+        self._voice_is_pinned = self._config.holds_voice and not asks_anew
+        config = self._config.for_next_call(pinned=self._voice_is_pinned)
         requests.put_nowait(ConverseRequest(request_id=OPENING_ID, config=config))
         call = self._converse(messages())
         try:
@@ -131,10 +133,13 @@ class Line:
 
     def _start_sending(self, requests: _Requests) -> None:
         self._requests, self._reopen_by = requests, None
+        self._route_held()
+        self._leave_if_due()
+
+    def _route_held(self) -> None:
         held, self._held = self._held, []
         for request in held:
             self._route(request)
-        self._leave_if_due()
 
     def _route(self, request: ConverseRequest) -> None:
         turn = self._turns.get(request.turn_id)
@@ -146,7 +151,8 @@ class Line:
             self._leaving |= must_leave and self._requests is not None
             waits = must_leave or bool(self._held)
         else:
-            waits = self._leaving and turn is not None and turn.place is Place.HELD
+            is_new = turn is not None and turn.place is Place.HELD
+            waits = is_new and (self._leaving or self._on_trial)
         if self._requests and not waits:
             self._put(self._requests, request, turn)
         elif not (request.HasField("keep_alive") or request.HasField("mark")):
@@ -174,7 +180,7 @@ class Line:
         match kind:
             case "going_away":
                 self._leaving = True
-                if response.going_away.voice or not self._voice_is_pinned:
+                if response.going_away.voice or not (self._voice_is_pinned or self._on_trial):
                     self._config.held = response.going_away
             case "updated" if asked:
                 self._config.apply(asked.update)
@@ -182,6 +188,8 @@ class Line:
                 response.interrupted.dropped_turn_ids.extend(dropped)
             case "speech_started" | "transcript" | "turn_failed":
                 self._caller_speaks = kind == "speech_started"
+        if self._on_trial and asked and chooses_anew(asked.update):
+            self._end_trial(accepted=kind == "updated")
         if not (turn and turn.is_muted):
             self._deliver(response)
         if follow_up := self._follow_ups.pop(response.request_id, None):
@@ -189,10 +197,18 @@ class Line:
         if kind != "audio":
             self._leave_if_due()
 
+    def _end_trial(self, *, accepted: bool) -> None:
+        if accepted:
+            self._config.release_voice()
+            self._on_trial = False
+            self._route_held()
+        else:
+            self._leaving = True  # For a call that is told the voice.
+
     def _leave_if_due(self) -> None:
         if self._requests is None:
             return
-        if self._ending or (self._leaving and self._is_between_turns()):
+        if (self._ending and not self._on_trial) or (self._leaving and self._is_between_turns()):
             self._requests.put_nowait(None)
             self._requests = None
 

@@ -57,9 +57,9 @@ export class CarriedConfig {
     if (update.budgetMs !== undefined) config.routing.budgetMs = update.budgetMs;
   }
 
-  forNextCall(): SynthesisConfig {
+  forNextCall(isPinned: boolean): SynthesisConfig {
     const config = clone(SynthesisConfigSchema, this.#config);
-    if (this.chosen?.voice) {
+    if (isPinned && this.chosen) {
       config.voice = this.chosen.voice;
       config.language ||= this.chosen.language;
       config.routing ??= create(RoutingPreferencesSchema);

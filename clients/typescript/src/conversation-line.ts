@@ -57,6 +57,8 @@ export class Line {
   #isEnding = false;
   /** This call was told the last one's voice, and takes it for the caller's own choice. */
   #isVoicePinned = false;
+  /** This call was not told that voice, for the sake of an update that may be refused. */
+  #isOnTrial = false;
   #reopenBy: number | undefined;
 
   constructor(
@@ -142,13 +144,15 @@ export class Line {
 
   async #converse(signal: AbortSignal): Promise<void> {
     const next = this.#held.find(({ turn, update }) => turn || (update && choosesAnew(update)));
-    if (next?.update) this.#config.chosen = undefined;
+    const holdsVoice = Boolean(this.#config.chosen?.voice);
+    this.#isOnTrial = holdsVoice && next?.update !== undefined;
+    this.#isVoicePinned = holdsVoice && !this.#isOnTrial;
     this.#hasOpened = false;
-    this.#isVoicePinned = Boolean(this.#config.chosen?.voice);
     const call = this.#channel.duplex(SpeechService.method.converse, signal);
     const timer = this.#limitReopening(call);
     try {
-      call.send({ input: { case: "config", value: { synthesis: this.#config.forNextCall() } } });
+      const synthesis = this.#config.forNextCall(this.#isVoicePinned);
+      call.send({ input: { case: "config", value: { synthesis } } });
       for await (const response of call.responses) {
         if (response.event.case === "opened") {
           clearTimeout(timer);
@@ -156,7 +160,7 @@ export class Line {
           this.#call = call;
           this.#hasOpened = true;
           this.#reopenBy = undefined;
-          for (const request of this.#held.splice(0)) this.#route(request);
+          this.#routeHeld();
         } else {
           this.#receive(response);
         }
@@ -185,10 +189,14 @@ export class Line {
     return true;
   }
 
+  #routeHeld(): void {
+    for (const request of this.#held.splice(0)) this.#route(request);
+  }
+
   #route(request: Request): void {
     const { turn, update } = request;
     if (turn && (turn.isOver || turn.isStopped)) return;
-    let waits = this.#isLeaving && turn?.place === "held";
+    let waits = (this.#isLeaving || this.#isOnTrial) && turn?.place === "held";
     if (update) {
       // This server would keep the voice, since it was named to it. The next is not told it.
       const mustLeave = this.#isVoicePinned && choosesAnew(update);
@@ -220,18 +228,32 @@ export class Line {
     if (event.case === "keepAlive") this.#call?.send({ input: event });
     if (event.case === "goingAway") {
       this.#isLeaving = true;
-      if (event.value.voice || !this.#isVoicePinned) this.#config.chosen = event.value;
+      const holdsVoice = this.#isVoicePinned || this.#isOnTrial;
+      if (event.value.voice || !holdsVoice) this.#config.chosen = event.value;
     }
     const asked = this.#unanswered.get(requestId);
     const turn = this.#turns.get(turnId);
     if (asked) {
       this.#unanswered.delete(requestId);
       if (asked.update && event.case === "updated") this.#config.apply(asked.update);
+      if (this.#isOnTrial && asked.update && choosesAnew(asked.update)) {
+        this.#endTrial(event.case === "updated");
+      }
       asked.settle?.(event);
     } else if (turn) {
       this.#movable.delete(turn);
       this.#listener.received(turn, response);
       if (turn.isOver) this.#open.delete(turnId);
+    }
+  }
+
+  #endTrial(isAccepted: boolean): void {
+    if (isAccepted) {
+      this.#config.chosen = undefined;
+      this.#isOnTrial = false;
+      this.#routeHeld();
+    } else {
+      this.#isLeaving = true; // For a call that is told the voice.
     }
   }
 

@@ -54,6 +54,14 @@ await runOne({
     assert.equal(await voiceOf(call, "Cinq six."), "best/ton");
   },
 
+  async survivesARefusal(client) {
+    const call = await movedAfterATurn(client);
+    assert.equal(await voiceOf(call, "Three four."), "plain/tone");
+    const refused = assert.rejects(call.update({ voice: "best/nobody" }), { code: "NOT_FOUND" });
+    assert.equal(await voiceOf(call, "Five six."), "plain/tone");
+    await refused;
+  },
+
   async interruptsLate(client) {
     const text = "😀 One two, three four five.";
     const call = await client.converse(batch);

@@ -84,6 +84,10 @@ func TestGoingAway(t *testing.T) {
 	equal(t, hear(t, conversation, held).voice, "tone/plain")
 	cue(t) // The first router has gone.
 
+	err := conversation.Update(t.Context(), &pb.Update{Voice: proto.String("tone/nobody")})
+	equal(t, failure(t, err).Reason, "UNKNOWN_VOICE")
+	equal(t, hear(t, conversation, say(t, conversation, voxroute.String("Unchanged."))).voice, "tone/plain")
+
 	check(t, conversation.Update(t.Context(), &pb.Update{Voice: proto.String("")}))
 	equal(t, hear(t, conversation, say(t, conversation, voxroute.String("Chosen anew."))).voice, "better/fine")
 }
@@ -154,6 +158,15 @@ func TestInterruptAfterEndStopsTheSpeech(t *testing.T) {
 	check(t, err)
 	for _, err := range conversation.Events() {
 		check(t, err)
+	}
+}
+
+func TestAnInterruptAtOnceFindsTheWholeString(t *testing.T) {
+	conversation := converse(t, batch())
+	for range 20 {
+		answer, err := conversation.Interrupt(t.Context(), say(t, conversation, voxroute.String("Never heard.")), 0)
+		check(t, err)
+		equal(t, answer.Unheard.Text, "Never heard.")
 	}
 }
 

@@ -4,7 +4,14 @@ import asyncio
 import os
 
 import pytest
-from pipecat.frames.frames import EndFrame, TextFrame, TTSSpeakFrame, TTSUpdateSettingsFrame
+from pipecat.frames.frames import (
+    EndFrame,
+    LLMFullResponseStartFrame,
+    LLMTextFrame,
+    TextFrame,
+    TTSSpeakFrame,
+    TTSUpdateSettingsFrame,
+)
 from pipecat.services.tts_service import TextAggregationMode
 from pipecat.transcriptions.language import Language
 from pipecat.utils.errors import ErrorCategory
@@ -74,6 +81,21 @@ async def test_ending_the_pipeline_speaks_what_is_open_and_hangs_up(servers):
         return await metric(backend, "voxroute_active_conversations") == 0
 
     await eventually(hung_up)
+
+
+@pytest.mark.parametrize("mode", TextAggregationMode)
+@pytest.mark.parametrize("text", ["Bye now", "Good. Bye now"])
+async def test_ending_the_pipeline_speaks_an_unfinished_sentence(servers, mode, text):
+    engine = ToneEngine()
+    backend = await servers.backend("tone", engine)
+    tts = Adapter(backend.address, language="en", text_aggregation_mode=mode)
+    async with running(tts) as agent:
+        await agent.worker.queue_frames(
+            [LLMFullResponseStartFrame(), LLMTextFrame(text), EndFrame()]
+        )
+        await eventually(agent.run.done)
+        assert engine.words == text.split()
+        assert len(agent.samples) / 24_000 >= len(engine.words) * SECONDS_PER_WORD
 
 
 async def test_an_update_leaves_the_speech_queued_before_it_alone(servers):

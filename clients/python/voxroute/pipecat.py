@@ -155,6 +155,9 @@ class VoxrouteTTSService(TTSService):
         self._voice.update({"sample_rate": self.sample_rate})
 
     async def stop(self, frame: EndFrame) -> None:
+        # Pipecat hands over an unfinished sentence only after this, when playback has ended.
+        if unfinished := await self._text_aggregator.flush():
+            await self._handle_aggregated_text(self._aggregated_text_frame(unfinished))
         for turn in self._turns.values():
             turn.deltas.put_nowait(None)
         await super().stop(frame)

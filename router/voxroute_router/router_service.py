@@ -42,7 +42,7 @@ class RouterService(router_pb2_grpc.RouterServiceServicer):
         script = Script(options, inbox, self._admission)
         first = await anext((s.text async for s in script if isinstance(s, Segment)), "")
         more = not (first and is_whole) or inbox.more_may_follow
-        length = deciding_length(first, more_may_follow=more)
+        length = deciding_length(options, first, more_may_follow=more)
         decision = self._admission.decide(script.options, length).decision
         return router_pb2.RouteResponse(decision=decision)
 

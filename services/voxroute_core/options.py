@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from voxroute.enums import ENCODING, HARDWARE
+from voxroute.requests import DEFAULT_SAMPLE_RATE
 from voxroute.v1 import config_pb2, conversation_pb2, speech_pb2
 from voxroute_core.audio.codecs import COMPRESSIONS
 from voxroute_core.audio.pcm import SAMPLE_BYTES
@@ -17,7 +18,6 @@ from voxroute_core.voice_id import VoiceId
 
 MIN_SPEED, MAX_SPEED = 0.5, 2.0
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 8_000, 48_000
-DEFAULT_SAMPLE_RATE = 24_000
 _MIN_FRAME_MS, _PACED_FRAME_MS, _MAX_FRAME_MS = 5, 20, 1000
 _DEFAULT_LEAD_MS, _MAX_LEAD_MS = 200, 10_000
 
@@ -75,10 +75,9 @@ def parse_config(config: config_pb2.SynthesisConfig, settings: ServerSettings) -
         raise field_error("config.routing.priority", f"{routing.priority} is not a priority")
     lead_seconds = _parse_pacing(config)
     frame_ms = audio.frame_ms or (0 if lead_seconds is None else _PACED_FRAME_MS)
-    if frame_ms:
-        _check_range(frame_ms, _MIN_FRAME_MS, _MAX_FRAME_MS, "config.format.frame_ms")
     encoding = parse_encoding(audio.encoding, "config.format.encoding")
     if frame_ms:
+        _check_range(frame_ms, _MIN_FRAME_MS, _MAX_FRAME_MS, "config.format.frame_ms")
         require_headerless(encoding, "config.format.encoding", "framed or paced audio")
     return SpeechOptions(
         voice=voice,

@@ -13,7 +13,6 @@ from voxroute_core.routing.admission import Booking
 from voxroute_core.routing.policy import deciding_length
 from voxroute_core.script import Script
 from voxroute_core.stage import Stage
-from voxroute_core.text.length import ORDINARY_LENGTH
 from voxroute_core.text.sentence import Pause
 
 # Agent frameworks take a text that gives no audio for a failure.
@@ -51,8 +50,7 @@ class Utterance:
                 else:
                     more = self._inbox.more_may_follow
                     if relay is None:
-                        length = deciding_length(item.text, more_may_follow=more)
-                        length = ORDINARY_LENGTH if self._options.steady else length
+                        length = deciding_length(self._options, item.text, more_may_follow=more)
                         admission = self._admission.admit(script.options, length)
                         self._booking = admitted.enter_context(admission)
                         relay = Relay(

@@ -195,8 +195,13 @@ def test_a_language_whose_backend_is_away_is_unavailable_not_unsupported(state):
 
 
 def test_a_short_opening_decides_only_when_it_is_all_there_is():
-    assert deciding_length("Hi!", more_may_follow=False) == 3
-    assert deciding_length("Hi!", more_may_follow=True) == 80
+    assert deciding_length(SpeechOptions(), "Hi!", more_may_follow=False) == 3
+    assert deciding_length(SpeechOptions(), "Hi!", more_may_follow=True) == 80
+
+
+@pytest.mark.parametrize("text", ["Hi!", "word " * 40])
+def test_length_does_not_decide_for_a_steady_caller(text):
+    assert deciding_length(SpeechOptions(steady=True), text, more_may_follow=False) == 80
 
 
 def test_a_large_pool_is_cut_to_its_least_loaded_and_hides_no_other():

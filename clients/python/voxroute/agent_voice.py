@@ -14,13 +14,12 @@ from voxroute.conversation import Changes, Conversation
 from voxroute.conversation_events import Rejected, TurnFailed
 from voxroute.errors import VoxrouteError
 from voxroute.events import Audio, Finished, Rerouted, Started, WordTimes
-from voxroute.requests import Delta, Options, build_config
+from voxroute.requests import DEFAULT_SAMPLE_RATE, Delta, Options, build_config
 from voxroute.security import Access, Security
 
 _FRAMEWORKS_OWN = {"encoding", "frame_ms", "paced", "lead_ms"}
 _INTERRUPT_SECONDS = 2.0
 _SILENT_TURN_SECONDS = 0.02
-_DEFAULT_SAMPLE_RATE = 24_000
 
 _Spoken = Started | Audio | WordTimes
 
@@ -110,7 +109,7 @@ class AgentVoice:
 
     @property
     def sample_rate(self) -> int:
-        return self._options.get("sample_rate") or _DEFAULT_SAMPLE_RATE
+        return self._options.get("sample_rate") or DEFAULT_SAMPLE_RATE
 
     def update(self, changes: Mapping[str, Any]) -> None:
         """Applies from the next turn."""

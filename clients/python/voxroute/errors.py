@@ -12,6 +12,17 @@ from voxroute.v1 import events_pb2
 
 DETAILS_KEY = "grpc-status-details-bin"
 ERROR_DOMAIN = "voxroute"
+_HTTP_STATUS = {
+    grpc.StatusCode.INVALID_ARGUMENT: 400,
+    grpc.StatusCode.FAILED_PRECONDITION: 400,
+    grpc.StatusCode.UNAUTHENTICATED: 401,
+    grpc.StatusCode.PERMISSION_DENIED: 403,
+    grpc.StatusCode.NOT_FOUND: 404,
+    grpc.StatusCode.DEADLINE_EXCEEDED: 408,
+    grpc.StatusCode.ABORTED: 422,  # Clients would retry a 409, and with it the deadly text.
+    grpc.StatusCode.RESOURCE_EXHAUSTED: 429,
+    grpc.StatusCode.UNAVAILABLE: 503,
+}
 
 
 class VoxrouteError(Exception):
@@ -105,3 +116,7 @@ def translated_errors(server: str) -> Iterator[None]:
         if task is None or task.cancelling():
             raise
         raise VoxrouteError(grpc.StatusCode.CANCELLED, "the call was cancelled") from None
+
+
+def http_status(code: grpc.StatusCode) -> int:
+    return _HTTP_STATUS.get(code, 500)

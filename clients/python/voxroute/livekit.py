@@ -8,7 +8,7 @@ import grpc
 
 from voxroute.agent_voice import AgentVoice, Arguments
 from voxroute.conversation import Changes
-from voxroute.errors import VoxrouteError
+from voxroute.errors import VoxrouteError, http_status
 from voxroute.events import Audio
 from voxroute.extras import missing_extra
 from voxroute.requests import FLUSH, Delta
@@ -21,18 +21,6 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(missing_extra("livekit", error), name=error.name) from None
 
 __all__ = ["TTS"]
-
-_HTTP_STATUS = {
-    grpc.StatusCode.INVALID_ARGUMENT: 400,
-    grpc.StatusCode.FAILED_PRECONDITION: 400,
-    grpc.StatusCode.UNAUTHENTICATED: 401,
-    grpc.StatusCode.PERMISSION_DENIED: 403,
-    grpc.StatusCode.NOT_FOUND: 404,
-    grpc.StatusCode.ABORTED: 409,
-    grpc.StatusCode.RESOURCE_EXHAUSTED: 429,
-    grpc.StatusCode.UNAVAILABLE: 503,
-    grpc.StatusCode.DEADLINE_EXCEEDED: 504,
-}
 
 
 class TTS(tts.TTS[Never]):
@@ -128,6 +116,6 @@ def _api_error(error: VoxrouteError) -> agents.APIError:
         return agents.APIConnectionError(error.message)
     return agents.APIStatusError(
         error.message,
-        status_code=_HTTP_STATUS.get(error.code, 500),
+        status_code=http_status(error.code),
         body={"reason": error.reason, "field": error.field, "metadata": error.metadata},
     )

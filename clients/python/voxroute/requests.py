@@ -12,6 +12,7 @@ from voxroute.enums import ENCODING, HARDWARE
 from voxroute.v1 import config_pb2, events_pb2, speech_pb2
 
 DEFAULT_SERVER = "localhost:50051"
+DEFAULT_SAMPLE_RATE = 24_000
 # Far below the server's limit on one message, so that a text of any length goes through.
 _CODE_POINTS_PER_MESSAGE = 65_536
 _MAX_UINT32 = 2**32 - 1

@@ -15,6 +15,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from voxroute import VoxrouteError
+from voxroute.errors import http_status
 from voxroute.tracing import REQUEST_ID_KEY, request_id
 from voxroute_core.errors import for_caller, quoted
 from voxroute_core.metrics import Metrics
@@ -32,17 +33,6 @@ Endpoints = Mapping[str, Callable[[Exchange], Awaitable[None]]]
 """By method and path, such as `GET /v1/models`."""
 ErrorBody = Callable[[VoxrouteError, int], object]
 
-_STATUS_BY_CODE = {
-    grpc.StatusCode.INVALID_ARGUMENT: 400,
-    grpc.StatusCode.FAILED_PRECONDITION: 400,
-    grpc.StatusCode.UNAUTHENTICATED: 401,
-    grpc.StatusCode.PERMISSION_DENIED: 403,
-    grpc.StatusCode.NOT_FOUND: 404,
-    grpc.StatusCode.DEADLINE_EXCEEDED: 408,
-    grpc.StatusCode.ABORTED: 422,  # Clients would retry a 409, and with it the deadly text.
-    grpc.StatusCode.RESOURCE_EXHAUSTED: 429,
-    grpc.StatusCode.UNAVAILABLE: 503,
-}
 _STATUS_BY_REASON = {"MESSAGE_TOO_LARGE": 413}
 _CONNECTIONS_REMEMBERED = 10_000
 
@@ -133,7 +123,7 @@ class Gateway:
 
 
 def _error_response(error: VoxrouteError, error_body: ErrorBody) -> JSONResponse:
-    status = _STATUS_BY_REASON.get(error.reason) or _STATUS_BY_CODE.get(error.code, 500)
+    status = _STATUS_BY_REASON.get(error.reason) or http_status(error.code)
     headers = {"www-authenticate": "Bearer"} if status == 401 else {}
     if wait_ms := error.metadata.get("retry_after_ms"):
         headers |= {"retry-after-ms": wait_ms, "retry-after": str(math.ceil(int(wait_ms) / 1000))}

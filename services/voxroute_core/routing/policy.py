@@ -53,8 +53,10 @@ class Ruling:
     outcome: Contender | VoxrouteError
 
 
-def deciding_length(first_segment: str, *, more_may_follow: bool) -> int:
+def deciding_length(options: SpeechOptions, first_segment: str, *, more_may_follow: bool) -> int:
     """The length to choose a voice for. A stream keeps its voice, so "Hi!" must not decide."""
+    if options.steady:
+        return ORDINARY_LENGTH
     length = spoken_length(first_segment)
     return max(length, ORDINARY_LENGTH) if more_may_follow else length
 

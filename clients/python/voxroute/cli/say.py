@@ -14,7 +14,6 @@ from voxroute.cli.output import STANDARD_STREAM, open_output
 from voxroute.cli.progress import text_progress
 from voxroute.cli.source import text_source
 from voxroute.cli.speech import (
-    DEFAULT_SAMPLE_RATE,
     as_last_spoken,
     rerouting,
     server_for_call,
@@ -24,7 +23,7 @@ from voxroute.cli.speech import (
 from voxroute.cli.target import Target, with_target_flags
 from voxroute.enums import ENCODING
 from voxroute.events import Audio, Event, Finished, Rerouted, Started, Word, WordTimes
-from voxroute.requests import Options
+from voxroute.requests import DEFAULT_SAMPLE_RATE, Options
 from voxroute.subtitles import subtitles as render_subtitles
 from voxroute.sync import connect_sync
 

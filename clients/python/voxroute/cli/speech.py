@@ -13,10 +13,8 @@ from voxroute.cli import common
 from voxroute.cli.flag_groups import flag_group
 from voxroute.cli.target import Target
 from voxroute.events import Finished, Rerouted, Started
-from voxroute.requests import DEFAULT_SERVER, Options
+from voxroute.requests import DEFAULT_SAMPLE_RATE, DEFAULT_SERVER, Options
 from voxroute.stack import DEFAULT_ENGINES, LocalStack
-
-DEFAULT_SAMPLE_RATE = 24_000
 
 
 def _options_from_flags(

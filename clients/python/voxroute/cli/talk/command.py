@@ -11,7 +11,7 @@ import typer
 
 from voxroute.cli import common
 from voxroute.cli.output import STANDARD_STREAM, open_output
-from voxroute.cli.speech import DEFAULT_SAMPLE_RATE, server_for_call, with_speech_flags
+from voxroute.cli.speech import server_for_call, with_speech_flags
 from voxroute.cli.talk.devices import open_microphone, open_player
 from voxroute.cli.talk.ends import Input, Output
 from voxroute.cli.talk.lines import Lines
@@ -21,7 +21,7 @@ from voxroute.cli.target import Target, with_target_flags
 from voxroute.client import connect
 from voxroute.conversation import Listening
 from voxroute.conversation_events import Rejected, TurnFailed
-from voxroute.requests import Options
+from voxroute.requests import DEFAULT_SAMPLE_RATE, Options
 
 # The player drops what it holds when interrupted, so it can afford to hold plenty.
 _PLAYER_LEAD_MS = 1000

@@ -77,7 +77,10 @@ test-install: setup ## Install a wheel and a git URL outside the checkout, and r
 test-languages: .venv-languages/.installed ## Test Kokoro with misaki, in an environment of its own
 	.venv-languages/bin/pytest -m languages
 
-bench: environments ## Measure speed, fidelity and memory beside the peers; run nothing else meanwhile
+BENCH_NEEDS_host := environments
+BENCH_NEEDS_speed := .venv-peers/.installed
+
+bench: setup $(foreach name,$(or $(ONLY),host speed),$(BENCH_NEEDS_$(name))) ## Measure speed, fidelity and memory beside the peers; run nothing else meanwhile
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 chaos: setup ## Kill, freeze, restart and overload real backends; run nothing else meanwhile
@@ -147,6 +150,11 @@ FRAMEWORK_PINS := tests/frameworks/constraints.txt
 	$(UV) venv --quiet --clear --python $(BIN)/python $(@D)
 	$(UV) pip install --quiet --no-config --python $(@D) --constraints $(FRAMEWORK_PINS) \
 		--editable '.[router,piper,livekit,pipecat]' --group dev livekit-plugins-openai
+	touch $@
+
+.venv-peers/.installed: tests/benchmarks/peers/requirements.txt | .venv/.installed
+	$(UV) venv --quiet --clear --python $(BIN)/python $(@D)
+	$(UV) pip install --quiet --no-config --python $(@D) --requirements $<
 	touch $@
 
 .venv-%/.installed: pyproject.toml uv.lock | .venv/.installed

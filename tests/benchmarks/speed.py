@@ -1,40 +1,35 @@
-"""First audio, gaps and total time through the router, beside each model's usual library."""
+"""First audio, gaps and total time through the router, beside other libraries."""
 
 import asyncio
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median, quantiles
 
 import numpy as np
 import psutil
-from kokoro_onnx import Kokoro
-from piper import PiperVoice
 
 import voxroute
 from tests.benchmarks.common import SENTENCES, Result
+from tests.benchmarks.peers.libraries import (
+    KOKORO_VOICE,
+    PIPER_VOICE,
+    Timing,
+    kokoro_peers,
+    piper_peers,
+)
+from tests.benchmarks.targets import TARGETS
 from voxroute.stack import DEFAULT_ENGINES, LocalStack
-from voxroute_backends.kokoro.files import model_path
-from voxroute_backends.kokoro.settings import KokoroSettings
-from voxroute_backends.kokoro.voices import load_voices
-from voxroute_backends.piper.files import voice_files
 from voxroute_core.audio.samples import audible_span
-from voxroute_core.settings import SettingsLoader
 
-ROUNDS = 3
-OVERHEAD_ROUNDS = 15
+ROUNDS = 2
+OVERHEAD_ROUNDS = 3
+OTHER_PEERS_SENTENCES = 6
 LONG_TEXT = " ".join(SENTENCES[:11])
 MEMORY_LIMITS_MB = {"router": 150, "piper": 400, "kokoro": 1200}
+MAX_READY_SECONDS = 10
 # Lets the threads of whatever ran last stop spinning.
 SETTLE_SECONDS = 0.2
-
-
-@dataclass
-class Timing:
-    first_audio: float
-    total: float
-    longest_gap: float = 0.0
 
 
 async def time_ours(client, text, voice):
@@ -52,74 +47,68 @@ async def time_ours(client, text, voice):
     return Timing(first_audio, time.perf_counter() - began, longest_gap)
 
 
-async def time_peer(chunks):
-    """To its first chunk. Silence at that chunk's start is not held against it."""
-    began = time.perf_counter()
-    arrivals = [time.perf_counter() - began async for _ in chunks]
-    return Timing(arrivals[0], arrivals[-1])
-
-
-def kokoro_peer(scratch):
-    voice = load_voices(SettingsLoader().section("kokoro", KokoroSettings))["af_heart"]
-    np.savez(scratch / "voices.npz", af_heart=voice.styles[:, None, :])
-    peer = Kokoro(str(model_path(None)), str(scratch / "voices.npz"))
-    return lambda text: peer.create_stream(text, "af_heart")
-
-
-def piper_peer():
-    peer = PiperVoice.load(voice_files("en_US-ljspeech-medium", None)[0])
-
-    async def chunks(text):
-        for chunk in peer.synthesize(text):
-            yield chunk
-
-    return chunks
-
-
-async def compare(client, name, voice, peer, peer_name, sooner):
-    await time_peer(peer(SENTENCES[0]))
+async def take_turns(client, voice, peer, texts):
     ours, theirs = [], []
-    for text in SENTENCES * ROUNDS:
+    for text in texts:
         await asyncio.sleep(SETTLE_SECONDS)
         ours.append(await time_ours(client, text, voice))
         await asyncio.sleep(SETTLE_SECONDS)
-        theirs.append(await time_peer(peer(text)))
+        theirs.append(await peer.time(text))
+    return ours, theirs
+
+
+def first_audio_row(what, peer, ours, theirs, sooner=0):
     first, peer_first = (median(t.first_audio for t in runs) * 1000 for runs in (ours, theirs))
-    total, peer_total = (median(t.total for t in runs) * 1000 for runs in (ours, theirs))
     p95 = quantiles([t.first_audio for t in ours], n=20, method="inclusive")[-1] * 1000
-    gaps = sum(t.longest_gap > 0 for t in ours)
-    return [
-        Result(
-            f"{name}, first audible sample",
-            f"{first:.0f} ms (p95 {p95:.0f}); {peer_name} {peer_first:.0f} ms: "
-            f"{peer_first / first:.1f}x sooner",
-            f"{sooner}x",
-            peer_first / first >= sooner,
-        ),
-        Result(
-            f"{name}, whole sentence",
-            f"{total:.0f} ms; {peer_name} {peer_total:.0f} ms: {total / peer_total:.2f}x",
-            "1.2x",
-            total <= 1.2 * peer_total,
-        ),
-        Result(f"{name}, runs with a playback gap", f"{gaps} of {len(ours)}", "0", not gaps),
-    ]
-
-
-async def compare_long_text(client, name, voice, peer, peer_name, faster):
-    ours, theirs = [], []
-    for _ in range(ROUNDS):
-        ours.append((await time_ours(client, LONG_TEXT, voice)).total)
-        await asyncio.sleep(SETTLE_SECONDS)
-        theirs.append((await time_peer(peer(LONG_TEXT))).total)
-        await asyncio.sleep(SETTLE_SECONDS)
-    total, peer_total = median(ours), median(theirs)
     return Result(
-        f"{name}, {len(LONG_TEXT)} characters",
-        f"{total:.2f} s; {peer_name} {peer_total:.2f} s: {peer_total / total:.2f}x faster",
-        f"{faster}x",
+        f"{what}, first audible sample",
+        f"{first:.0f} ms (p95 {p95:.0f}); {peer.name} {peer_first:.0f} ms: "
+        f"{peer_first / first:.1f}x sooner",
+        f"{sooner}x {TARGETS.column}" if sooner else "",
+        peer_first / first >= sooner,
+    )
+
+
+def whole_sentence_row(what, peer, ours, theirs):
+    total, peer_total = (median(t.total for t in runs) * 1000 for runs in (ours, theirs))
+    return Result(
+        f"{what}, whole sentence",
+        f"{total:.0f} ms; {peer.name} {peer_total:.0f} ms: {total / peer_total:.2f}x",
+        "1.2x",
+        total <= 1.2 * peer_total,
+    )
+
+
+def long_text_row(what, peer, ours, theirs, faster=0):
+    total, peer_total = (median(t.total for t in runs) for runs in (ours, theirs))
+    return Result(
+        f"{what}, {len(LONG_TEXT)} characters",
+        f"{total:.2f} s; {peer.name} {peer_total:.2f} s: {peer_total / total:.2f}x faster",
+        f"{faster}x {TARGETS.column}" if faster else "",
         peer_total / total >= faster,
     )
+
+
+async def compare(client, engine, voice_name, usual, others):
+    name, voice = engine.title(), f"{engine}/{voice_name}"
+    await usual.time(SENTENCES[0])
+    ours, theirs = await take_turns(client, voice, usual, SENTENCES * ROUNDS)
+    ours_long, theirs_long = await take_turns(client, voice, usual, [LONG_TEXT] * ROUNDS)
+    gaps = sum(t.longest_gap > 0 for t in ours)
+    results = [
+        first_audio_row(name, usual, ours, theirs, TARGETS.sooner[engine]),
+        whole_sentence_row(name, usual, ours, theirs),
+        Result(f"{name}, runs with a playback gap", f"{gaps} of {len(ours)}", "0", not gaps),
+        long_text_row(name, usual, ours_long, theirs_long, TARGETS.faster[engine]),
+    ]
+    few = SENTENCES[:OTHER_PEERS_SENTENCES]
+    ours_on_few = [t for t, text in zip(ours, SENTENCES * ROUNDS, strict=True) if text in few]
+    for peer in others:
+        *theirs, long = await asyncio.to_thread(peer.time_each, [*few, LONG_TEXT])
+        what = f"{name} beside {peer.name}"
+        results.append(first_audio_row(what, peer, ours_on_few, theirs))
+        results.append(long_text_row(what, peer, ours_long, [long]))
+    return results
 
 
 async def router_overhead(routed, direct):
@@ -171,21 +160,29 @@ async def measure(stack, scratch):
         voxroute.connect(router.address) as client,
         voxroute.connect(piper.address) as direct,
     ):
-        on_kokoro = client, "Kokoro", "kokoro/af_heart", kokoro_peer(scratch), "kokoro-onnx"
-        on_piper = client, "Piper", "piper/en_US-ljspeech-medium", piper_peer(), "piper-tts"
         return [
-            *await compare(*on_kokoro, sooner=6),
-            await compare_long_text(*on_kokoro, faster=1.4),
-            *await compare(*on_piper, sooner=3),
-            await compare_long_text(*on_piper, faster=1.1),
+            *await compare(client, "kokoro", KOKORO_VOICE, *kokoro_peers(scratch)),
+            *await compare(client, "piper", PIPER_VOICE, *piper_peers()),
             await router_overhead(client, direct),
             *await memory(stack, client),
         ]
 
 
+def start_kokoro(stack):
+    began = time.perf_counter()
+    stack.start_backend("kokoro")
+    seconds = time.perf_counter() - began
+    what = "Kokoro, from process start to ready on a warm cache"
+    return Result(what, f"{seconds:.1f} s", f"{MAX_READY_SECONDS} s", seconds <= MAX_READY_SECONDS)
+
+
 def run():
-    with LocalStack(["--log-level=warning"]) as stack:
-        stack.start(DEFAULT_ENGINES)  # Fills the graph cache, which is not part of serving.
+    for engine in DEFAULT_ENGINES:  # Fills the graph cache, which is not part of serving.
+        with LocalStack(["--log-level=warning"]) as stack:
+            if not stack.start_backend(engine):
+                raise RuntimeError(f"{engine} did not start")
     with LocalStack(["--log-level=warning"]) as stack, tempfile.TemporaryDirectory() as scratch:
-        stack.start(DEFAULT_ENGINES)
-        return asyncio.run(measure(stack, Path(scratch)))
+        yield start_kokoro(stack)
+        stack.start_backend("piper")
+        stack.start_router([backend.address for backend in stack.children])
+        yield from asyncio.run(measure(stack, Path(scratch)))

@@ -1,6 +1,7 @@
 import time
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import voxroute
@@ -9,7 +10,7 @@ from tests.fleet.credentials import ALICE
 from tests.support.fakes import ToneEngine
 from tests.support.servers import hear, metric
 from voxroute.bench import alone, call, load, summary, texts
-from voxroute.bench.results import BackendResult, Percentiles, Plan, Sentence
+from voxroute.bench.results import BackendResult, Level, Percentiles, Plan, Sentence
 
 pytestmark = pytest.mark.fleet
 
@@ -142,6 +143,41 @@ async def test_the_search_finds_the_limit_and_keeps_to_its_bound(servers, monkey
     assert await search(3) == (3, dict.fromkeys([1, 2, 3], "gap_free"))
     passed, limited = dict.fromkeys([1, 2, 4, 5], "gap_free"), dict.fromkeys([6, 8], "key_limit")
     assert await search(32) == (5, passed | limited)
+
+
+@pytest.mark.parametrize(
+    ("limit", "start", "most_levels"),
+    [(30, 1, 10), (30, 32, 6), (30, 16, 6), (60, 15, 9), (0, 8, 4), (3, 0, 4), (128, 500, 1)],
+)
+async def test_the_search_takes_few_levels_from_any_start(monkeypatch, limit, start, most_levels):
+    async def up_to_the_limit(caller, streams, plan, sentence_seconds):
+        outcome = "gap_free" if streams <= limit else "refused"
+        return Level(streams, streams, 0, 0, 0, 0, None, outcome, "")
+
+    monkeypatch.setattr(load, "hold_level", up_to_the_limit)
+    result = BackendResult("tone", sentences=[Sentence("", 1, 1, 1, True)])
+    await load.find_capacity(None, Plan(max_streams=128), result, str, start)
+    assert result.gap_free_streams == limit
+    assert len(result.load) <= most_levels
+
+
+class HalfRealTime(ToneEngine):
+    """Needs half of a lane, so that a lane takes one caller."""
+
+    def synthesize(self, request):
+        for _ in range(2):
+            time.sleep(0.5)
+            yield np.full(self.sample_rate, 0.3, np.float32)
+
+
+async def test_the_search_fills_every_lane_of_a_backend(servers, monkeypatch):
+    monkeypatch.setattr(load, "UNHEARD_GAP_MS", 60_000)  # The machine must not set the limit.
+    router = await servers.router(await servers.backend("tone", HalfRealTime(concurrency=3)))
+    result = BackendResult("tone", sentences=[Sentence("", 1, 1, 0.001, True)])
+    plan = Plan(load_seconds=0, max_first_audio_ms=60_000)
+    await load.find_capacity(call.Caller(router.client, "tone/tone"), plan, result, str, start=2)
+    outcomes = {level.streams: level.outcome for level in result.load}
+    assert (result.gap_free_streams, outcomes) == (3, {2: "gap_free", 3: "gap_free", 4: "refused"})
 
 
 def test_percentiles():

@@ -1,63 +1,58 @@
-"""How many callers one backend can speak to at once, none of them ever silent."""
+"""How many callers one backend can speak to at once, by the search of `voxroute bench`."""
 
 import asyncio
 import os
-import random
-import time
-
-import numpy as np
+import sys
 
 import voxroute
-from tests.benchmarks.common import SENTENCES, Result
-from tests.chaos.common import QUIET, Listener
-from tests.chaos.overload import UNHEARD_GAP_SECONDS
-from voxroute.stack import FREE_PORTS, LocalStack
+from tests.benchmarks.common import Result
+from tests.benchmarks.targets import TARGETS
+from voxroute.bench.alone import Alone, Recordings
+from voxroute.bench.call import Caller
+from voxroute.bench.load import find_capacity
+from voxroute.bench.results import BackendResult, Plan
+from voxroute.stack import LocalStack
 from voxroute_core.routing.replica import MAX_UTILIZATION
 
-SECONDS = 25
-SENTENCE_SECONDS = 5.5
-MAX_FIRST_AUDIO_MS = 1000
+PLAN = Plan(sentences=3, max_streams=128, load_seconds=20, max_first_audio_ms=1000)
 
 
-async def hold_calls(client, callers):
-    """Each caller asks for its next sentence as the last one ends, in a stream of its own."""
-    chance, end, heard = random.Random(callers), time.monotonic() + SECONDS, []
-
-    async def call():
-        await asyncio.sleep(chance.uniform(0, SENTENCE_SECONDS))
-        while time.monotonic() < end:
-            listener = await Listener().follow(client.synthesize(chance.choice(SENTENCES)))
-            heard.append(listener)
-            await asyncio.sleep((listener.runs_dry_at or end) - time.monotonic())
-
-    await asyncio.gather(*(call() for _ in range(callers)))
-    return heard
+def show(step):
+    print(step, file=sys.stderr, flush=True)
 
 
 async def most_callers(address):
-    """Counts down from as many as the router would admit."""
+    """The count, and its description."""
     async with voxroute.connect(address) as client:
-        factor = (await client.route(batch=True)).chosen.real_time_factor
-        for callers in range(int(MAX_UTILIZATION / factor), 0, -1):
-            heard = await hold_calls(client, callers)
-            if any(h.error or h.longest_gap >= UNHEARD_GAP_SECONDS for h in heard):
-                continue
-            p95 = np.quantile([h.first_audio_ms for h in heard], 0.95)
-            if p95 <= MAX_FIRST_AUDIO_MS:
-                return f"{callers}; first audio p95 {p95:.0f} ms; real-time factor {factor:.2f}"
-    return f"none; real-time factor {factor:.2f}"
+        chosen = (await client.route(batch=True)).chosen
+        caller, found = Caller(client, chosen.voice), BackendResult(chosen.backend)
+        await Alone(caller, PLAN, found, Recordings(), show).first_audio()
+        admitted_by_one_lane = int(MAX_UTILIZATION / chosen.real_time_factor)
+        await find_capacity(caller, PLAN, found, show, start=admitted_by_one_lane)
+    if found.errors:
+        raise RuntimeError("; ".join(found.errors))
+    most, levels = found.gap_free_streams, {level.streams: level for level in found.load}
+    parts = [str(most)]
+    if most:
+        parts.append(f"first audio p95 {levels[most].first_audio_ms.p95:.0f} ms")
+    parts.append(f"real-time factor {chosen.real_time_factor:.2f}")
+    if beyond := levels.get(most + 1):
+        parts.append(f"at {beyond.streams}: {beyond.outcome}")
+    return most, "; ".join(parts)
 
 
-def measure(engine, cores):
+def measure(engine, cores, target=0):
     everywhere = os.sched_getaffinity(0)
-    with LocalStack(QUIET) as stack:
+    with LocalStack(["--log-level=error"]) as stack:
         os.sched_setaffinity(0, sorted(everywhere)[:cores])  # The backend inherits it.
-        backend = stack.start_backend(engine, FREE_PORTS)
+        backend = stack.start_backend(engine)
         os.sched_setaffinity(0, everywhere)
-        found = asyncio.run(most_callers(stack.start_router([backend.address]).address))
+        most, found = asyncio.run(most_callers(stack.start_router([backend.address]).address))
     what = f"{engine.title()} on {cores} core{'s' * (cores > 1)}, gap-free streams"
-    return Result(what, found, "", True)
+    return Result(what, found, f"{target} {TARGETS.column}" if target else "", most >= target)
 
 
 def run():
-    return [measure("piper", 1), measure("piper", 2), measure("kokoro", 2)]
+    yield measure("kokoro", 2, TARGETS.kokoro_streams)
+    yield measure("piper", 1)
+    yield measure("piper", 2)

@@ -15,13 +15,15 @@ _KEY_LIMITS = ("STREAM_LIMIT", "CHARACTER_LIMIT")
 
 
 async def find_capacity(
-    caller: Caller, plan: Plan, result: BackendResult, show: Callable[[str], None]
+    caller: Caller, plan: Plan, result: BackendResult, show: Callable[[str], None], start: int = 1
 ) -> None:
-    """Doubles the callers until a level falls short, and then bisects."""
+    """Doubles the callers from `start` until a level falls short, and then bisects."""
     sentence_seconds = sum(s.audio_seconds for s in result.sentences) / len(result.sentences)
     good, bad = 0, None
     while good < (plan.max_streams if bad is None else bad - 1):
-        streams = min(max(1, 2 * good), plan.max_streams) if bad is None else (good + bad) // 2
+        streams = (
+            min(2 * good or max(1, start), plan.max_streams) if bad is None else (good + bad) // 2
+        )
         show(f"load, {streams} at once")
         level = await hold_level(caller, streams, plan, sentence_seconds)
         result.load = sorted([*result.load, level], key=lambda level: level.streams)

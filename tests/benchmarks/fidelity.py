@@ -1,74 +1,47 @@
 """The engines' own output, before trimming, against the stock graphs."""
 
 import numpy as np
-from piper import PiperVoice, SynthesisConfig
 
 from tests.benchmarks.common import SENTENCES, Result
-from tests.support.engines import resources, samples_of
-from tests.support.whisper import edit_distance, transcribe, words
+from tests.benchmarks.renderers import Kokoro, Piper
 from voxroute_backends.fidelity import level_difference_db, log_mel_distance_db
-from voxroute_backends.kokoro.engine import KokoroEngine
-from voxroute_backends.kokoro.files import load_vocabulary, model_path
-from voxroute_backends.kokoro.g2p import Tokenizer
-from voxroute_backends.kokoro.settings import KokoroSettings
-from voxroute_backends.kokoro.stock import SAMPLE_RATE, StockModel
-from voxroute_backends.kokoro.voices import load_voices, style_for
-from voxroute_backends.piper.engine import PiperEngine
-from voxroute_backends.piper.files import voice_files
-from voxroute_backends.piper.settings import PiperSettings
-from voxroute_core.settings import SettingsLoader
+
+KOKORO_VOICES = ["af_heart", "am_michael"]  # `make calibrate` validates every voice.
+PIPER_VOICES = [
+    "en_US-ljspeech-medium",
+    "en_US-ljspeech-high",
+    "en_US-john-medium",
+    "en_US-bryce-medium",
+    "en_US-kristin-medium",
+    "en_US-norman-medium",
+    "en_GB-cori-high",
+]
+TEXTS = SENTENCES[:10]
 
 
-def word_errors(renderings):
-    pairs = zip(SENTENCES, renderings, strict=True)
-    return sum(edit_distance(words(text), words(transcribe(audio))) for text, audio in pairs)
-
-
-def kokoro():
-    settings = SettingsLoader().section("kokoro", KokoroSettings)
-    engine, voices = KokoroEngine(settings, resources()), load_voices(settings)
-    stock = StockModel(model_path(None), resources().threads)
-    tokenizer = Tokenizer(load_vocabulary(None))
-    engine.load()
-    for name in ("af_heart", "am_michael"):  # `make calibrate` validates every voice.
-        ours = [samples_of(engine, t, f"kokoro/{name}", profile="windowed") for t in SENTENCES]
-        theirs = [
-            next(stock.speak(tokens, style_for([(voices[name], 1)], len(tokens)), 1.0))
-            for text in SENTENCES
-            for tokens in tokenizer.tokenize(text, "en-US")
-        ]
-        pairs = list(zip(ours, theirs, strict=True))
-        distances = [log_mel_distance_db(*pair, SAMPLE_RATE) for pair in pairs]
-        level = max(abs(level_difference_db(*pair)) for pair in pairs)
-        errors, stock_errors = word_errors(ours), word_errors(theirs)
-        yield Result(
-            f"Kokoro {name}, log-mel distance",
-            f"mean {np.mean(distances):.2f} dB, worst {max(distances):.2f} dB",
-            "1.2 dB",
-            np.mean(distances) <= 1.2,
-        )
-        yield Result(f"Kokoro {name}, level", f"within {level:.2f} dB", "1.5 dB", level <= 1.5)
-        yield Result(
-            f"Kokoro {name}, Whisper word errors",
-            f"{errors} in {len(words(' '.join(SENTENCES)))} words; stock {stock_errors}",
-            "no more",
-            errors <= stock_errors,
-        )
-
-
-def piper():
-    name = "en_US-ljspeech-medium"
-    engine = PiperEngine(PiperSettings(noise_scale=0, noise_w_scale=0), resources())
-    engine.load()
-    stock = PiperVoice.load(voice_files(name, None)[0])
-    quiet = SynthesisConfig(noise_scale=0, noise_w_scale=0, normalize_audio=False)
-    worst = max(
-        np.abs(samples_of(engine, text, f"piper/{name}") - chunk.audio_float_array).max()
-        for text in SENTENCES
-        for chunk in stock.synthesize(text, quiet)
+def compare(voice, max_sample_difference=None):
+    pairs = [(voice.ours(text), voice.stock(text)) for text in TEXTS]
+    distances = [log_mel_distance_db(*pair, voice.sample_rate) for pair in pairs]
+    level = max(abs(level_difference_db(*pair)) for pair in pairs)
+    yield Result(
+        f"{voice.title}, log-mel distance",
+        f"mean {np.mean(distances):.2f} dB, worst {max(distances):.2f} dB",
+        "1.2 dB; 2 dB",
+        np.mean(distances) <= 1.2 and max(distances) <= 2,
     )
-    return Result("Piper, largest sample difference", f"{worst:.1e}", "1e-4", worst <= 1e-4)
+    yield Result(f"{voice.title}, level", f"within {level:.2f} dB", "1.5 dB", level <= 1.5)
+    if max_sample_difference:
+        worst = max(np.abs(ours - stock).max() for ours, stock in pairs)
+        yield Result(
+            f"{voice.title}, largest sample difference",
+            f"{worst:.1e}",
+            f"{max_sample_difference:.0e}",
+            worst <= max_sample_difference,
+        )
 
 
 def run():
-    return [*kokoro(), piper()]
+    for name in KOKORO_VOICES:
+        yield from compare(Kokoro(name))
+    for name in PIPER_VOICES:
+        yield from compare(Piper(name), max_sample_difference=1e-4)

@@ -96,6 +96,8 @@ class Capabilities:
     hardware: Hardware | None = "cpu"
     """What is really in use. None if that cannot be known."""
     runtime: str = ""
+    tuning: str = ""
+    """What it chose for this machine, in a few words."""
     speed_range: tuple[float, float] = (1.0, 1.0)
     """The speeds that it can speak at. The host reaches the others by stretching its audio."""
     interleaves: bool = True
@@ -159,6 +161,8 @@ class Resources:
 
     threads: int
     cache_dir: Path
+    threads_per_stream: int | None = None
+    """The operator's wish, for an engine that can compute several streams at once."""
 
 
 Speech = Generator[Samples, None, None]

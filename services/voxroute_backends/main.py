@@ -72,7 +72,11 @@ def create_engine(name: str, loader: SettingsLoader, settings: ServerSettings) -
         raise StartupError(f"no such engine; choose from {', '.join(sorted(installed.names))}")
     with extra_needed(name):
         engine_type: type[Engine[Any]] = installed[name].load()
-    resources = Resources(threads=settings.threads or usable_cpus(), cache_dir=settings.cache_dir)
+    resources = Resources(
+        threads=settings.threads or usable_cpus(),
+        threads_per_stream=settings.threads_per_stream,
+        cache_dir=settings.cache_dir,
+    )
     return engine_type(loader.section(name, engine_type.settings_type), resources)
 
 

@@ -136,6 +136,7 @@ class ServerSettings(Section):
         default={}
     )
     threads: int | None = Field(default=None, ge=1)
+    threads_per_stream: int | None = Field(default=None, ge=1)
     max_queued_segments: int = Field(default=64, ge=1)
     cache_dir: UserPath = Field(default_factory=_default_cache_dir)
     phrase_cache_mb: float = Field(default=64.0, ge=0, allow_inf_nan=False)

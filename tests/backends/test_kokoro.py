@@ -13,7 +13,7 @@ from voxroute_backends.kokoro.g2p import Tokenizer
 from voxroute_backends.kokoro.settings import KokoroSettings
 from voxroute_backends.kokoro.stock import SAMPLE_RATE, StockModel
 from voxroute_backends.kokoro.voices import MAX_TOKENS, KokoroVoice, load_voices, style_for
-from voxroute_backends.onnx import windows
+from voxroute_backends.vocoder import windows
 from voxroute_core.errors import StartupError
 
 TEXT = "The ferry leaves at dawn, so bring a warm coat."
@@ -73,12 +73,11 @@ def test_the_exact_path_is_the_stock_graph_also_for_blends(loaded, stock):
     np.testing.assert_allclose(samples, expected, atol=1e-4)
 
 
-def test_only_validated_voices_have_the_fast_path(loaded):
+def test_every_published_voice_has_the_fast_path(loaded):
     voices = loaded[1]
     assert next(iter(voices)) == "af_heart"
     assert len(voices) == 54 - 5 - 8  # Japanese and Chinese need their extras.
-    failed = {"af_alloy", "bf_alice", "bm_fable", "bm_lewis"}
-    assert {name for name, voice in voices.items() if not voice.fast_path} == failed
+    assert all(voice.fast_path for voice in voices.values())
 
 
 def test_a_voice_that_only_shares_a_validated_name_has_none(voices, tmp_path):
@@ -143,8 +142,8 @@ def test_the_fit_recovers_a_linear_relation():
     predictor = fit({voice.digest: [observe(rng.normal(size=4)) for _ in range(2000)]})
     truth = observe(np.ones(4, np.float32))
     predicted = predictor.predict(voice, truth.description)
-    np.testing.assert_allclose(predicted["means"], truth.means, atol=0.03)
-    np.testing.assert_allclose(predicted["variances"], truth.variances, rtol=0.03)
+    np.testing.assert_allclose(predicted.mean, truth.means, atol=0.03)
+    np.testing.assert_allclose(predicted.variance, truth.variances, rtol=0.03)
 
 
 def test_what_cannot_load_says_how_to_mend_it(kokoro_voices, tmp_path):

@@ -59,7 +59,7 @@ def test_on_cuda_every_voice_takes_the_exact_path(create, monkeypatch):
     asked = pretend_gpu_build(monkeypatch, starts=True)
     engine = create()
     capabilities = engine.load()
-    assert (capabilities.hardware, asked) == ("cuda", ["front.onnx", "exact.onnx"])
+    assert (capabilities.hardware, asked) == ("cuda", ["whole.onnx"])
     assert not any(voice.fast_path for voice in capabilities.voices)
     assert samples_of(engine, "Right.", "kokoro/af_heart", profile="exact").any()
 

@@ -271,6 +271,9 @@ type Capabilities struct {
 	Concurrency uint32 `protobuf:"varint,7,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
 	// Loading an on-demand voice holds up no other stream.
 	PreparesAside bool `protobuf:"varint,8,opt,name=prepares_aside,json=preparesAside,proto3" json:"prepares_aside,omitempty"`
+	// What it chose for its machine, such as `avx2 int8, 2 x 4 threads`. It is for people to read, and
+	// its form may change. Default: the engine has nothing to choose.
+	Tuning        string `protobuf:"bytes,9,opt,name=tuning,proto3" json:"tuning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -359,6 +362,13 @@ func (x *Capabilities) GetPreparesAside() bool {
 		return x.PreparesAside
 	}
 	return false
+}
+
+func (x *Capabilities) GetTuning() string {
+	if x != nil {
+		return x.Tuning
+	}
+	return ""
 }
 
 // What one way of computing speech costs with the engine to itself, as measured at warm-up and
@@ -541,7 +551,7 @@ const file_voxroute_v1_backend_proto_rawDesc = "" +
 	"\x05costs\x18\x03 \x03(\v2\x11.voxroute.v1.CostR\x05costs\x121\n" +
 	"\astreams\x18\x04 \x03(\v2\x17.voxroute.v1.StreamLoadR\astreams\x12\x1f\n" +
 	"\vwarm_voices\x18\x05 \x03(\tR\n" +
-	"warmVoices\"\xb9\x02\n" +
+	"warmVoices\"\xd1\x02\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06engine\x18\x01 \x01(\tR\x06engine\x121\n" +
 	"\bhardware\x18\x02 \x01(\x0e2\x15.voxroute.v1.HardwareR\bhardware\x12*\n" +
@@ -550,7 +560,8 @@ const file_voxroute_v1_backend_proto_rawDesc = "" +
 	"\aruntime\x18\x05 \x01(\tR\aruntime\x12!\n" +
 	"\fcode_licence\x18\x06 \x01(\tR\vcodeLicence\x12 \n" +
 	"\vconcurrency\x18\a \x01(\rR\vconcurrency\x12%\n" +
-	"\x0eprepares_aside\x18\b \x01(\bR\rpreparesAside\"\xf6\x01\n" +
+	"\x0eprepares_aside\x18\b \x01(\bR\rpreparesAside\x12\x16\n" +
+	"\x06tuning\x18\t \x01(\tR\x06tuning\"\xf6\x01\n" +
 	"\x04Cost\x12\x18\n" +
 	"\aprofile\x18\x01 \x01(\tR\aprofile\x12-\n" +
 	"\x13first_audio_base_ms\x18\x02 \x01(\x02R\x10firstAudioBaseMs\x124\n" +

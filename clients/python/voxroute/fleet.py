@@ -103,6 +103,8 @@ class Backend:
     """`loading`, `ready`, `draining`, `ejected` or `down`."""
     hardware: str
     runtime: str
+    tuning: str
+    """What it chose for its machine, for people to read."""
     code_licence: str
     voices: int
     languages: tuple[str, ...]
@@ -121,6 +123,7 @@ class Backend:
             state=STATE.name(status.state),
             hardware=HARDWARE.name(capabilities.hardware),
             runtime=capabilities.runtime,
+            tuning=capabilities.tuning,
             code_licence=capabilities.code_licence,
             voices=len(capabilities.voices),
             languages=tuple(sorted(languages)),

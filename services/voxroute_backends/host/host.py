@@ -61,6 +61,8 @@ class Host:
         engine, scheduler = self._engine, self._scheduler
         require_consent(self.name, engine.weights_licence, self._settings)
         capabilities = await scheduler.start(engine.load)
+        if capabilities.tuning:
+            logger.info("tuned for this machine: %s", capabilities.tuning)
         scheduler.add_threads(capabilities.concurrency - 1)
         loaded = LoadedEngine(self.name, engine, capabilities, scheduler, self._settings)
         try:

@@ -59,6 +59,7 @@ class LoadedEngine:
                 voices=(self._to_proto(voice) for voice in self.voices.values()),
                 max_segment_length=capabilities.max_segment_length,
                 runtime=capabilities.runtime,
+                tuning=capabilities.tuning,
                 code_licence=engine.code_licence,
                 concurrency=capabilities.concurrency,
                 prepares_aside=engine.prepares_aside,

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from voxroute_backends.engine import Speech
 from voxroute_backends.kokoro.graphs import SAMPLES_PER_FRAME
 from voxroute_backends.kokoro.stock import SAMPLE_RATE
 from voxroute_backends.onnx.session import Tensor
+from voxroute_backends.phonemes.timing import Reading
+from voxroute_core.audio.samples import Samples
 
 FRAME_SECONDS = SAMPLES_PER_FRAME / SAMPLE_RATE
 FRAMES_PER_DURATION = 2
@@ -19,3 +22,13 @@ def phoneme_spans(durations: Tensor, speed: float) -> list[tuple[float, float]]:
     edges = np.maximum(edges - _LEAD_SECONDS / speed, 0)
     ends = np.minimum(edges[1:], edges[:-1] + _LONGEST_SOUND_SECONDS / speed)
     return list(zip(edges[:-1].tolist(), ends.tolist(), strict=True))
+
+
+def finished_reading(samples: Samples, durations: Tensor, speed: float) -> Reading:
+    """For a model that gives the durations only with the audio."""
+
+    def speak(_unheard_seconds: float) -> Speech:
+        yield samples
+
+    spans = phoneme_spans(durations, speed)
+    return Reading(spans=spans, seconds=len(samples) / SAMPLE_RATE, speak=speak)

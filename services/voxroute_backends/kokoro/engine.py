@@ -1,6 +1,7 @@
 """The Kokoro engine."""
 
 import logging
+import threading
 
 from voxroute.extras import install_hint
 from voxroute_backends.engine import (
@@ -18,9 +19,11 @@ from voxroute_backends.extras import extra_needed
 from voxroute_backends.kokoro.durations import phoneme_spans
 from voxroute_backends.kokoro.files import load_vocabulary, model_path, without_padding
 from voxroute_backends.kokoro.g2p import Tokenizer, needed_extra
+from voxroute_backends.kokoro.gpu_model import GpuModel
 from voxroute_backends.kokoro.graphs import KNOWN_MODEL_SHA256
 from voxroute_backends.kokoro.library import LibraryModel
-from voxroute_backends.kokoro.model import CutModel
+from voxroute_backends.kokoro.model import CutModel, Precision
+from voxroute_backends.kokoro.precision import choose_precision
 from voxroute_backends.kokoro.predictor import MAX_SPEED, MIN_SPEED, Predictor, predictor_path
 from voxroute_backends.kokoro.settings import DEVICE_SETTING, KokoroSettings
 from voxroute_backends.kokoro.stock import SAMPLE_RATE, StockModel
@@ -38,6 +41,7 @@ _QUALITY = 80
 _MAX_SEGMENT_LENGTH = 200
 _EXACT = "exact"
 _WINDOWED = FastPath("windowed", MIN_SPEED, MAX_SPEED)
+_SAMPLE_PHONEMES = "jʊɹ tˈeɪbəl ɪz ɹˈɛdi nˈaʊ."
 
 logger = logging.getLogger(__name__)
 
@@ -51,23 +55,29 @@ class KokoroEngine(Engine[KokoroSettings]):
     def load(self) -> Capabilities:
         runtime = self.settings.runtime
         self._predictor: Predictor | None = None
-        self._model: CutModel | StockModel | LibraryModel
+        self._precision: Precision = "fp32"
+        self._phonemizing = threading.Lock()  # Neither espeak-ng nor misaki is thread-safe.
+        self._model: CutModel | GpuModel | StockModel | LibraryModel
         with extra_needed("kokoro" if runtime == "onnx" else f"kokoro-{runtime}"):
             # Voices first: if they are missing, the model's download would be in vain.
             self._voices = _speakable(load_voices(self.settings))
             hardware = self._load_onnx() if runtime == "onnx" else self._load_library()
         voices = [self._describe(voice) for voice in self._voices.values()]
+        lanes = self._model.generator.lanes if isinstance(self._model, CutModel) else None
         return Capabilities(
             voices=voices,
             max_segment_length=_MAX_SEGMENT_LENGTH,
             hardware=hardware,
             runtime=runtime,
+            tuning=lanes.describe(self._precision) if lanes else "",
+            concurrency=lanes.count if lanes else 1,
             speed_range=(0.5, 2.0),
         )
 
     def synthesize(self, request: EngineRequest) -> TimedSpeech:
         blend = [(self._voices[name], share) for name, share in request.voice.weights]
-        runs = self._tokenizer.runs(request.text, request.language, request.words)
+        with self._phonemizing:
+            runs = list(self._tokenizer.runs(request.text, request.language, request.words))
         if isinstance(self._model, StockModel):
             for tokens in map(self._tokenizer.encode, runs):
                 yield from self._model.speak(tokens, style_for(blend, len(tokens)), request.speed)
@@ -78,15 +88,19 @@ class KokoroEngine(Engine[KokoroSettings]):
             style = style_for(blend, len(run))
             if isinstance(model, LibraryModel):
                 return model.read(run, style, request.speed)
-            sentence = model.read(self._tokenizer.encode(run), style, request.speed)
+            tokens = self._tokenizer.encode(run)
+            if isinstance(model, GpuModel):
+                return model.read(tokens, style, request.speed)
+            encoding = model.encode(tokens, style, request.speed)
 
             def speak(unheard: float) -> Speech:
                 if self._predictor and request.cost_profile == _WINDOWED.cost_profile:
-                    return model.speak_windowed(sentence, blend[0][0], self._predictor, unheard)
-                return model.speak_exact(sentence)
+                    fast = blend[0][0], self._predictor, self._precision
+                    return model.speak_windowed(encoding, *fast, unheard)
+                return model.speak_exact(encoding)
 
-            spans = phoneme_spans(sentence.durations, request.speed)
-            return Reading(spans=spans, seconds=sentence.seconds, speak=speak)
+            spans = phoneme_spans(encoding.durations, request.speed)
+            return Reading(spans=spans, seconds=encoding.seconds, speak=speak)
 
         yield from timed_speech(runs, read, request.resume_word)
 
@@ -110,20 +124,33 @@ class KokoroEngine(Engine[KokoroSettings]):
         if sha256 != KNOWN_MODEL_SHA256:
             logger.warning("%s is not the known model file, so it speaks whole sentences", path)
             self._model = StockModel(path, self.resources.threads, hardware)
-            return hardware
-        self._model = CutModel(path, self.resources, hardware)
-        # Windows trade a little fidelity for time, which a GPU has no need to.
-        if hardware == "cpu" and not self.settings.exact:
-            self._predictor = Predictor.load(predictor_path(sha256))
-            for voice in self._voices.values():
-                if voice.centre and not self._predictor.covers(voice):
-                    self._predictor = self._predictor.with_voice(voice.digest, voice.centre)
-            if rest := [n for n, v in self._voices.items() if not self._predictor.covers(v)]:
-                logger.info("voices that speak a whole sentence at a time: %s", ", ".join(rest))
+        elif hardware == "cuda":
+            self._model = GpuModel(path, self.resources)
+        else:
+            self._model = CutModel(path, self.resources)
+            if not self.settings.exact:
+                self._predictor = self._load_predictor()
+                self._precision = self._choose_precision(self._model)
         return hardware
 
+    def _load_predictor(self) -> Predictor:
+        predictor = Predictor.load(predictor_path(KNOWN_MODEL_SHA256))
+        for voice in self._voices.values():
+            if voice.centre and not predictor.covers(voice):
+                predictor = predictor.with_voice(voice.digest, voice.centre)
+        if rest := [name for name, voice in self._voices.items() if not predictor.covers(voice)]:
+            logger.info("voices that speak a whole sentence at a time: %s", ", ".join(rest))
+        return predictor
+
+    def _choose_precision(self, model: CutModel) -> Precision:
+        if self.settings.precision != "auto":
+            return self.settings.precision
+        tokens = [self._vocabulary[symbol] for symbol in _SAMPLE_PHONEMES]
+        style = style_for([(next(iter(self._voices.values())), 1.0)], len(tokens))
+        return choose_precision(model, model.encode(tokens, style, speed=1.0))
+
     def _load_tokenizer(self, vocabulary: dict[str, int]) -> None:
-        self._tokenizer = Tokenizer(vocabulary)
+        self._vocabulary, self._tokenizer = vocabulary, Tokenizer(vocabulary)
         spoken = {voice.language for voice in self._voices.values()}
         # The default need not suit a folder of other voices, but the operator's own list must.
         required = "preload" in self.settings.model_fields_set

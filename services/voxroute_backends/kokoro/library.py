@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxroute_backends.engine import Hardware, Speech
-from voxroute_backends.kokoro.durations import phoneme_spans
-from voxroute_backends.kokoro.stock import SAMPLE_RATE
+from voxroute_backends.engine import Hardware
+from voxroute_backends.kokoro.durations import finished_reading
 from voxroute_backends.onnx.session import Tensor
 from voxroute_backends.phonemes.phoneme import Run
 from voxroute_backends.phonemes.timing import Reading
@@ -30,12 +29,7 @@ class LibraryModel(ABC):
 
     def read(self, run: Run, style: Tensor, speed: float) -> Reading:
         samples, durations = self.compute("".join(phoneme.symbol for phoneme in run), style, speed)
-
-        def speak(_unheard_seconds: float) -> Speech:
-            yield samples * np.float32(EXPORT_GAIN)
-
-        spans = phoneme_spans(durations, speed)
-        return Reading(spans=spans, seconds=len(samples) / SAMPLE_RATE, speak=speak)
+        return finished_reading(samples * np.float32(EXPORT_GAIN), durations, speed)
 
 
 @contextmanager

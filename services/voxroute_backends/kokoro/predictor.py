@@ -10,6 +10,7 @@ import numpy as np
 from voxroute_backends.kokoro.calibration import Centre
 from voxroute_backends.kokoro.voices import KokoroVoice
 from voxroute_backends.onnx.session import Tensor
+from voxroute_backends.vocoder.activation import Moments
 
 MIN_SPEED, MAX_SPEED = 0.75, 1.5
 """The speeds that a voice is validated over."""
@@ -78,10 +79,10 @@ class Predictor:
             self, **{name: np.concatenate([[row], getattr(self, name)]) for name, row in rows}
         )
 
-    def predict(self, voice: KokoroVoice, description: Tensor) -> dict[str, Tensor]:
+    def predict(self, voice: KokoroVoice, description: Tensor) -> Moments:
         row = self.voice_digests.tolist().index(voice.digest)
         # Not `@`: BLAS would wake its own threads, which then spin against the vocoder's.
         code = np.einsum("i,ij->j", description - self.description_centres[row], self.encoder)
         statistics = self.statistic_centres[row] + np.einsum("i,ij->j", code, self.decoder)
         means, log_variances = np.split(statistics, 2)
-        return {"means": means, "variances": np.exp(log_variances)}
+        return Moments(means, np.exp(log_variances))

@@ -81,6 +81,11 @@ class Graph:
     def integers(self, *values: int) -> str:
         return self.constant(np.array(values, np.int64))
 
+    def inputs(self) -> set[str]:
+        made = {name for node in self.nodes for name in node.output}
+        read = {name for node in self.nodes for name in node.input if name}
+        return read - made - self.constants.keys()
+
     def descendants(self, tensor: str) -> set[str]:
         """The tensor and all that is computed from it."""
         found = {tensor}
@@ -105,12 +110,7 @@ class Graph:
                 part.add("Identity", [renamed.get(old, old)], new)
         return part
 
-    def export(
-        self,
-        inputs: Mapping[str, int],
-        outputs: Iterable[str],
-        metadata: Mapping[str, str] | None = None,
-    ) -> bytes:
+    def export(self, inputs: Mapping[str, int], outputs: Iterable[str]) -> bytes:
         """A model file, with inputs of the given element types."""
         used = {name for node in self.nodes for name in node.input}
         graph = helper.make_graph(
@@ -125,12 +125,11 @@ class Graph:
                 self.shapes[name] for name in sorted(used - inputs.keys()) if name in self.shapes
             ],
         )
-        model = helper.make_model(
-            graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=_IR_VERSION
-        )
+        versions = {node.domain: 1 for node in self.nodes} | {"": self.opset}
+        opsets = [helper.make_opsetid(*entry) for entry in versions.items()]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
         # Added last, since each of the helpers above copies what it is given.
         model.graph.initializer.extend(t for name, t in self.constants.items() if name in used)
-        helper.set_model_props(model, dict(metadata or {}))
         return bytes(model.SerializeToString())
 
 

@@ -38,8 +38,10 @@ class Session:
         # In the file's order. The default starts branches early, and holds their tensors.
         options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
         options.log_severity_level = _ERRORS_ONLY
-        # Idle threads would spin on the cores that another backend, or the router, needs.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Threads wait actively only between the nodes of one run. Beyond that they would spin on
+        # cores that another backend, or the router, needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "200")
         gpu = [(CUDA_PROVIDER, _CUDA_OPTIONS)] if hardware == "cuda" else []
         try:
             self._session = onnxruntime.InferenceSession(
@@ -64,7 +66,6 @@ class Session:
             self._run_options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self.inputs: list[str] = [tensor.name for tensor in self._session.get_inputs()]
         self.outputs: list[str] = [tensor.name for tensor in self._session.get_outputs()]
-        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def run(self, **inputs: Tensor) -> dict[str, Tensor]:
         outputs = self._session.run(None, inputs, self._run_options)

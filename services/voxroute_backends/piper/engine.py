@@ -1,6 +1,7 @@
 """The Piper engine."""
 
 import logging
+import threading
 from functools import partial
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from voxroute_backends.piper.licences import voice_licence
 from voxroute_backends.piper.model import StockModel, WindowedModel, load_model
 from voxroute_backends.piper.settings import PiperSettings
 from voxroute_backends.sample_texts import sample_texts
+from voxroute_backends.vocoder.lanes import Lanes
 from voxroute_core.audio.samples import gain_to_target_db
 from voxroute_core.errors import StartupError
 
@@ -30,17 +32,23 @@ class PiperEngine(Engine[PiperSettings]):
     def load(self) -> Capabilities:
         logging.getLogger("piper").setLevel(logging.ERROR)  # Its warnings quote the caller's text.
         self._voices: dict[str, tuple[Frontend, StockModel | WindowedModel]] = {}
+        self._lanes: Lanes | None = None
+        self._phonemizing = threading.Lock()  # espeak-ng has one state for the whole process.
         voices = [self._load_voice(name) for name in dict.fromkeys(self.settings.voices)]
+        assert self._lanes is not None
         return Capabilities(
             voices=voices,
             max_segment_length=_MAX_SEGMENT_LENGTH,
             runtime="onnx",
+            tuning=self._lanes.describe(),
+            concurrency=self._lanes.count,
             speed_range=(0.5, 2.0),
         )
 
     def synthesize(self, request: EngineRequest) -> TimedSpeech:
         frontend, model = self._voices[request.voice.name]
-        runs = frontend.runs(request.text, request.words)
+        with self._phonemizing:
+            runs = list(frontend.runs(request.text, request.words))
         inputs = partial(
             frontend.inputs,
             speaker=request.voice.speaker,
@@ -78,7 +86,8 @@ class PiperEngine(Engine[PiperSettings]):
                 f"{name} needs {error.name}: install piper-tts with its extra for this language, "
                 f"such as `pip install 'piper-tts[{frontend.language.partition('-')[0]}]'`"
             ) from None
-        model = load_model(model_path, sample, self.resources)
+        model = load_model(model_path, sample, self.resources, self._lanes)
+        self._lanes = model.lanes
         self._voices[name] = frontend, model
         sample_rate = frontend.config.sample_rate
         return VoiceInfo(

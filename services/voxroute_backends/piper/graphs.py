@@ -4,6 +4,7 @@ The cut is at the sampled prior. Everything after it, the flow as well as the vo
 convolutional. Exports name their nodes differently, so the cut is found by structure.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -11,17 +12,17 @@ import numpy as np
 from onnx import NodeProto, numpy_helper
 
 from voxroute_backends.onnx.graph import (
+    FLOAT,
     Graph,
     UnsupportedGraphError,
     attribute,
     element_types,
     with_inputs,
 )
-from voxroute_backends.onnx.session import Session, Tensor
-from voxroute_backends.onnx.streaming import Timing, make_streaming
-from voxroute_backends.onnx.windows import AUDIO
+from voxroute_backends.onnx.session import Tensor
+from voxroute_backends.vocoder.network import AUDIO
 
-_EXAMPLE_FRAMES = 8
+_END = np.iinfo(np.int64).max
 
 
 def build_graphs(path: Path, example: Mapping[str, Tensor]) -> Iterator[tuple[str, bytes]]:
@@ -29,20 +30,13 @@ def build_graphs(path: Path, example: Mapping[str, Tensor]) -> Iterator[tuple[st
     graph = Graph.load(path)
     durations, latent = _last(graph, "Ceil").output[0], _sampled_prior(graph)
     outputs = {"latent": latent, "durations": durations}
-    front = graph.between({}, outputs).export(element_types(example), outputs)
-    yield "front.onnx", front
+    yield "front.onnx", graph.between({}, outputs).export(element_types(example), outputs)
 
     frame_masks = graph.descendants(durations) - graph.descendants(latent)
     back = _without_masks(graph, latent, frame_masks)
     back = back.between({"latent": latent}, {AUDIO: _last(graph, "Tanh").output[0]})
-    sampled = Session(front, threads=1, keep_memory=False).run(**example)["latent"]
-    back_example = {"latent": sampled[:, :, :_EXAMPLE_FRAMES]}
-    if "sid" in example:
-        back_example["sid"] = example["sid"]
-    read = {name for node in back.nodes for name in node.input}
-    if unfed := read & (example.keys() - back_example.keys()):
-        raise UnsupportedGraphError(f"its vocoder reads {', '.join(sorted(unfed))}")
-    yield "back.onnx", make_streaming(back, {"latent": Timing()}, back_example)
+    inputs = {name: kind for name, kind in element_types(example).items() if name == "sid"}
+    yield "back.onnx", _without_idle_nodes(back).export({"latent": FLOAT, **inputs}, [AUDIO])
 
 
 def _last(graph: Graph, op_type: str) -> NodeProto:
@@ -77,4 +71,24 @@ def _without_masks(graph: Graph, latent: str, masks: set[str]) -> Graph:
             replaced[output] = replaced.get(unmasked[0], unmasked[0])
         else:
             result.nodes.append(with_inputs(node, replaced))
+    return result
+
+
+def _without_idle_nodes(graph: Graph) -> Graph:
+    """Exports are full of slices that take everything, and of sums with zero."""
+    result = graph.empty_copy()
+    replaced: dict[str, str] = {}
+    for node in (with_inputs(node, replaced) for node in graph.nodes):
+        values = [
+            graph.value(name).ravel().tolist()
+            if name in graph.constants and math.prod(graph.constants[name].dims) == 1
+            else None
+            for name in node.input
+        ]
+        if node.op_type == "Slice" and values[1:3] + values[4:] == [[0], [_END], [1]]:
+            replaced[node.output[0]] = node.input[0]
+        elif node.op_type == "Add" and [0] in values:
+            replaced[node.output[0]] = node.input[1 - values.index([0])]
+        else:
+            result.nodes.append(node)
     return result

@@ -2,17 +2,20 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from voxroute_backends.engine import Resources, Speech
 from voxroute_backends.onnx.cache import derived_graphs, file_sha256
-from voxroute_backends.onnx.graph import UnsupportedGraphError
+from voxroute_backends.onnx.graph import Graph, UnsupportedGraphError
 from voxroute_backends.onnx.session import Session, Tensor
-from voxroute_backends.onnx.windows import Schedule, StreamingVocoder
 from voxroute_backends.piper.graphs import build_graphs
+from voxroute_backends.vocoder.lanes import Lanes
+from voxroute_backends.vocoder.network import Network
+from voxroute_backends.vocoder.windows import Extent, Schedule, speak_in_windows
+from voxroute_core.audio.samples import Samples
 
-_RECIPE = "piper-1"
+_RECIPE = "piper-2"
 # At the usual rate. Slower rates only have more time in hand.
 _SCHEDULE = Schedule(opening=15, largest=160, frame_seconds=256 / 22_050)
 
@@ -20,8 +23,9 @@ logger = logging.getLogger(__name__)
 
 
 class StockModel:
-    def __init__(self, path: Path, threads: int) -> None:
-        self._session = Session(path, threads, keep_memory=False)
+    def __init__(self, path: Path, lanes: Lanes) -> None:
+        self.lanes = lanes
+        self._session = Session(path, lanes.threads, keep_memory=False)
 
     def speak(self, inputs: Mapping[str, Tensor]) -> Speech:
         yield self._session.run(**inputs)[self._session.outputs[0]].ravel()
@@ -30,38 +34,62 @@ class StockModel:
 class WindowedModel:
     """Gives the same samples as the stock graph."""
 
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._front = Session(folder / "front.onnx", threads)
-        self._vocoder = StreamingVocoder(Session(folder / "back.onnx", threads), _SCHEDULE)
+    def __init__(self, front: Path, network: Network, lanes: Lanes) -> None:
+        self.lanes = lanes
+        self._front = Session(front, lanes.threads)
+        self._network = network
 
     def speak(self, inputs: Mapping[str, Tensor]) -> Speech:
         return self.read(inputs)[1](0)
 
     def read(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Callable[[int], Speech]]:
         """How many samples each phoneme id takes, and a way to speak all but so many samples."""
-        front = self._front.run(**inputs)
-        latent = front["latent"]
-        speaker = {"sid": inputs["sid"]} if "sid" in inputs else {}
-        frame = self._vocoder.samples_per_frame
+        front, network = self._front.run(**inputs), self._network
+        latent, frame = front["latent"], network.samples_per_frame
+        frames = latent.shape[2]
 
         def speak(unheard: int) -> Speech:
-            return self._vocoder.speak(
-                lambda start, end, _: {"latent": latent[:, :, start:end], **speaker},
-                latent.shape[2],
-                unheard=unheard // frame,
-            )
+            run = network.start(_speaker(inputs))
+
+            def compute(start: int, end: int) -> Samples:
+                window = {"latent": latent[:, :, start:end]}
+                return run.push(window, self.lanes.crew, last=end == frames)
+
+            extent = Extent(frames=frames, unheard=unheard // frame)
+            return speak_in_windows(network, _SCHEDULE, compute, extent)
 
         return front["durations"].ravel().astype(int) * frame, speak
 
 
 def load_model(
-    path: Path, example: Mapping[str, Tensor], resources: Resources
+    path: Path, example: Mapping[str, Tensor], resources: Resources, lanes: Lanes | None
 ) -> StockModel | WindowedModel:
-    """`example` is any sentence's inputs."""
+    """`example` is any sentence's inputs. The first voice chooses the `lanes` for all."""
     build = partial(build_graphs, path, example)
     try:
         folder = derived_graphs(resources.cache_dir, _RECIPE, file_sha256(path), build)
+        network = Network(Graph.load(folder / "back.onnx"), {"latent": 1}, _speaker(example))
     except UnsupportedGraphError as error:
         logger.warning("%s will speak a whole sentence at a time: %s", path.name, error)
-        return StockModel(path, resources.threads)
-    return WindowedModel(folder, resources.threads)
+        return StockModel(path, lanes or Lanes(1, resources.threads))
+    front = folder / "front.onnx"
+    return WindowedModel(
+        front, network, lanes or _measured_lanes(front, network, example, resources)
+    )
+
+
+def _measured_lanes(
+    front: Path, network: Network, example: Mapping[str, Tensor], resources: Resources
+) -> Lanes:
+    run = network.start(_speaker(example))
+
+    @cache
+    def window() -> dict[str, Tensor]:
+        latent = Session(front, threads=1).run(**example)["latent"]
+        return {"latent": latent[:, :, : _SCHEDULE.largest]}
+
+    return Lanes.measured(resources, lambda crew: run.push(window(), crew, last=False))
+
+
+def _speaker(inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {"sid": inputs["sid"]} if "sid" in inputs else {}

@@ -73,7 +73,9 @@ def backends(*, target: Target, json: common.Json = False) -> None:
         ["address", "engine", "state", "runs on", "voices", "load", "languages, or error"],
         (
             [
-                *(b.address, b.engine, b.state, f"{b.hardware} {b.runtime}", b.voices),
+                *(b.address, b.engine, b.state),
+                f"{b.hardware} {b.runtime} {b.tuning}".rstrip(),
+                b.voices,
                 f"{b.utilization:.0%}",
                 b.error or _some(b.languages, _MAX_LANGUAGES_SHOWN),
             ]

@@ -147,6 +147,7 @@ class Capabilities(google.protobuf.message.Message):
     CODE_LICENCE_FIELD_NUMBER: builtins.int
     CONCURRENCY_FIELD_NUMBER: builtins.int
     PREPARES_ASIDE_FIELD_NUMBER: builtins.int
+    TUNING_FIELD_NUMBER: builtins.int
     engine: builtins.str
     """The engine's name, such as `kokoro`."""
     hardware: voxroute.v1.config_pb2.Hardware.ValueType
@@ -163,6 +164,10 @@ class Capabilities(google.protobuf.message.Message):
     """How many segments it computes side by side, each at full speed. Default (0): 1."""
     prepares_aside: builtins.bool
     """Loading an on-demand voice holds up no other stream."""
+    tuning: builtins.str
+    """What it chose for its machine, such as `avx2 int8, 2 x 4 threads`. It is for people to read, and
+    its form may change. Default: the engine has nothing to choose.
+    """
     @property
     def voices(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[voxroute.v1.voice_pb2.Voice]:
         """Its voices. Among equals, an earlier one is preferred."""
@@ -178,8 +183,9 @@ class Capabilities(google.protobuf.message.Message):
         code_licence: builtins.str = ...,
         concurrency: builtins.int = ...,
         prepares_aside: builtins.bool = ...,
+        tuning: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["code_licence", b"code_licence", "concurrency", b"concurrency", "engine", b"engine", "hardware", b"hardware", "max_segment_length", b"max_segment_length", "prepares_aside", b"prepares_aside", "runtime", b"runtime", "voices", b"voices"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code_licence", b"code_licence", "concurrency", b"concurrency", "engine", b"engine", "hardware", b"hardware", "max_segment_length", b"max_segment_length", "prepares_aside", b"prepares_aside", "runtime", b"runtime", "tuning", b"tuning", "voices", b"voices"]) -> None: ...
 
 Global___Capabilities: typing_extensions.TypeAlias = Capabilities
 

@@ -22,16 +22,17 @@ class Case(NamedTuple):
 
 def fitting_cases(voice: KokoroVoice) -> list[Case]:
     """Voices take different sentences and speeds, so that together they cover more."""
-    texts, _ = _sentences(voice)
+    phrases, texts, _ = _sentences(voice)
     stride = 1 if voice.name in DEFAULT_VOICES else len(texts) // _SENTENCES_A_VOICE
     cases = _cases(voice, texts[_turn(voice) % stride :: stride], _FITTING_SPEEDS)
     # The shortest are the hardest to predict, and the quickest to say.
     shortest = (Case(case.text, speed) for case in cases[:4] for speed in _VALIDATION_SPEEDS)
-    return list(dict.fromkeys([*cases, *shortest]))
+    twice = _cases(voice, phrases * 2, _VALIDATION_SPEEDS)
+    return list(dict.fromkeys([*cases, *shortest, *twice]))
 
 
 def validation_cases(voice: KokoroVoice) -> list[Case]:
-    return _cases(voice, _sentences(voice)[1], _VALIDATION_SPEEDS)
+    return _cases(voice, _sentences(voice)[-1], _VALIDATION_SPEEDS)
 
 
 def _cases(voice: KokoroVoice, texts: list[str], speeds: tuple[float, ...]) -> list[Case]:
@@ -43,8 +44,7 @@ def _turn(voice: KokoroVoice) -> int:
     return int(voice.digest[:2], 16)
 
 
-def _sentences(voice: KokoroVoice) -> tuple[list[str], list[str]]:
-    """A file has those for fitting, short to long, and after a blank line those for validation."""
+def _sentences(voice: KokoroVoice) -> list[list[str]]:
+    """A file's three blocks: phrases and sentences to fit on, and sentences to validate on."""
     path = Path(__file__).with_name("sentences") / f"{primary_language(voice.language)}.txt"
-    fitting, validation = path.read_text(encoding="utf-8").split("\n\n")
-    return fitting.splitlines(), validation.splitlines()
+    return [block.splitlines() for block in path.read_text(encoding="utf-8").split("\n\n")]

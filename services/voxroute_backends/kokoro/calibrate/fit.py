@@ -54,14 +54,14 @@ def fit(by_digest: Mapping[str, Sequence[Observation]]) -> Predictor:
     y_scale = np.concatenate([deviation, np.full_like(deviation, 2)])
     x, y = x / x_scale, y / y_scale
 
-    # There are fewer sentences than features, so solve in the dual.
-    gram = x @ x.T
-    dual = np.linalg.solve(gram + _RIDGE * np.eye(len(x)), y)
-    basis = np.linalg.svd(gram @ dual, full_matrices=False).Vh[:_RANK]
+    gram = x.T @ x
+    weights = np.linalg.solve(gram + _RIDGE * np.eye(len(gram)), x.T @ y)
+    # The directions in which the predictions, `x @ weights`, vary most.
+    basis = np.linalg.svd(np.linalg.qr(x, mode="r") @ weights, full_matrices=False).Vh[:_RANK]
     return Predictor(
         voice_digests=np.array(list(by_digest)),
         description_centres=np.array([centre.description for centre in centres]),
         statistic_centres=np.array([centre.statistics for centre in centres]),
-        encoder=(x.T @ (dual @ basis.T) / x_scale[:, None]).astype(np.float32),
+        encoder=(weights @ basis.T / x_scale[:, None]).astype(np.float32),
         decoder=_as_stored(basis * y_scale),
     )

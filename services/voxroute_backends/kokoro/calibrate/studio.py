@@ -15,14 +15,14 @@ from voxroute_backends.kokoro.calibrate.fit import Observation
 from voxroute_backends.kokoro.espeak import Espeak
 from voxroute_backends.kokoro.files import load_vocabulary, model_path
 from voxroute_backends.kokoro.g2p import Tokenizer
+from voxroute_backends.kokoro.generator import Rendering, Sentence
 from voxroute_backends.kokoro.graphs import KNOWN_MODEL_SHA256
-from voxroute_backends.kokoro.model import CutModel, Sentence
+from voxroute_backends.kokoro.model import CutModel, Encoding
 from voxroute_backends.kokoro.predictor import Predictor
 from voxroute_backends.kokoro.settings import KokoroSettings
 from voxroute_backends.kokoro.stock import SAMPLE_RATE
 from voxroute_backends.kokoro.voices import KokoroVoice, style_for
 from voxroute_backends.onnx.cache import file_sha256
-from voxroute_backends.onnx.session import Tensor
 from voxroute_backends.sample_texts import sample_texts
 from voxroute_core.audio.samples import gain_to_target_db
 from voxroute_core.errors import StartupError
@@ -56,7 +56,7 @@ class Studio:
         path = model_path(settings.folder)
         if file_sha256(path) != KNOWN_MODEL_SHA256:
             raise StartupError(f"{path} is not the known model file, so it cannot be calibrated")
-        self._model = CutModel(path, resources, quick=True)
+        self._model = CutModel(path, resources)
         self._vocabulary = load_vocabulary(settings.folder)
         self._tokenizer = Tokenizer(self._vocabulary)
         # Not misaki, so that installing it changes nothing.
@@ -64,43 +64,48 @@ class Studio:
         self._takes = takes
 
     def observe(self, voice: KokoroVoice) -> list[Observation]:
-        takes = (self.take(voice, case) for case in fitting_cases(voice))
-        return [Observation(s.describe(), exact["means"], exact["variances"]) for s, exact in takes]
+        takes = (self._take(voice, case) for case in fitting_cases(voice))
+        return [Observation(s.describe(), exact.means, exact.variances) for s, exact in takes]
 
     def validate(self, voice: KokoroVoice, predictor: Predictor) -> Validation:
+        """In int8, which is the further from the published model."""
         distances, levels = [], []
         for case in validation_cases(voice):
-            sentence, exact = self.take(voice, case)
-            windowed = np.concatenate(list(self._model.speak_windowed(sentence, voice, predictor)))
-            distances.append(log_mel_distance_db(windowed, exact["audio"], SAMPLE_RATE))
-            levels.append(abs(level_difference_db(windowed, exact["audio"])))
+            exact = self._take(voice, case)[1].audio
+            encoding = self._encode(voice, self._tokens(case.text, voice.language), case.speed)
+            speech = self._model.speak_windowed(encoding, voice, predictor, "int8")
+            windowed = np.concatenate(list(speech))
+            distances.append(log_mel_distance_db(windowed, exact, SAMPLE_RATE))
+            levels.append(abs(level_difference_db(windowed, exact)))
         return Validation(fmean(distances), max(distances), max(levels))
 
     def gain_db(self, voice: KokoroVoice) -> float:
         """On the same English sentence for every voice."""
         english = voice.language if voice.language in self._english else "en-US"
-        _, exact = self.take(voice, Case(sample_texts("en").ordinary, 1.0), english)
-        return gain_to_target_db(exact["audio"], SAMPLE_RATE)
+        _, exact = self._take(voice, Case(sample_texts("en").ordinary, 1.0), english)
+        return gain_to_target_db(exact.audio, SAMPLE_RATE)
 
-    def take(
+    def _take(
         self, voice: KokoroVoice, case: Case, language: str | None = None
-    ) -> tuple[Sentence, dict[str, Tensor]]:
-        """The front's output, and the exact generator's."""
+    ) -> tuple[Sentence, Rendering]:
         tokens = self._tokens(case.text, language or voice.language)
         key = hashlib.sha256(repr((voice.digest, tokens, case.speed)).encode()).hexdigest()
         file = self._takes / f"{key}.npz" if self._takes else None
         if file and file.exists():
             with np.load(file) as stored:
-                arrays = dict(stored)
-            return Sentence(*(arrays.pop(field.name) for field in fields(Sentence))), arrays
-        sentence = self._model.read(tokens, style_for([(voice, 1.0)], len(tokens)), case.speed)
-        exact = self._model.run_exact(sentence)
+                sentence = Sentence(*(stored[field.name] for field in fields(Sentence)))
+                return sentence, Rendering(*(stored[name] for name in Rendering._fields))
+        sentence = self._model.decode(self._encode(voice, tokens, case.speed))
+        exact = self._model.generator.render(sentence)
         if file:
             file.parent.mkdir(parents=True, exist_ok=True)
             partial = file.with_suffix(".partial.npz")
-            np.savez(partial, allow_pickle=False, **vars(sentence), **exact)
+            np.savez(partial, allow_pickle=False, **vars(sentence), **exact._asdict())
             partial.replace(file)
         return sentence, exact
+
+    def _encode(self, voice: KokoroVoice, tokens: list[int], speed: float) -> Encoding:
+        return self._model.encode(tokens, style_for([(voice, 1.0)], len(tokens)), speed)
 
     def _tokens(self, text: str, language: str) -> list[int]:
         phonemize = self._english.get(language) or self._tokenizer.phonemizer(language)

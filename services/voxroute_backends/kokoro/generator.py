@@ -1,0 +1,112 @@
+"""Kokoro's generator: over a whole sentence as published, or in windows with given statistics."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from voxroute_backends.engine import Resources, Speech
+from voxroute_backends.kokoro.durations import FRAME_SECONDS, FRAMES_PER_DURATION
+from voxroute_backends.kokoro.graphs import COLUMNS_PER_FRAME, STFT_HOP, STFT_SIZE
+from voxroute_backends.kokoro.predictor import describe_sentence
+from voxroute_backends.onnx.graph import Graph
+from voxroute_backends.onnx.session import Session, Tensor
+from voxroute_backends.vocoder.activation import Moments
+from voxroute_backends.vocoder.lanes import Lanes
+from voxroute_backends.vocoder.network import Network
+from voxroute_backends.vocoder.windows import Extent, Schedule, speak_in_windows
+from voxroute_core.audio.samples import Samples
+
+_SCHEDULE = Schedule(opening=12, largest=64, frame_seconds=FRAME_SECONDS)
+# The padding token's time is silence, except that the first sound can start in its last third.
+_SKIPPED_SHARE_OF_PADDING = 0.5
+_FEATURES, _STYLE = 512, 256
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """What the encoder and the decoder make of a sentence."""
+
+    style: Tensor
+    features: Tensor
+    excitation: Tensor
+    durations: Tensor
+    f0: Tensor
+
+    @property
+    def frames(self) -> int:
+        return int(self.features.shape[2])
+
+    def describe(self) -> Tensor:
+        return describe_sentence(self.features, self.f0, self.style)
+
+
+class Rendering(NamedTuple):
+    """A sentence's audio, and the statistics of every norm, end to end."""
+
+    audio: Samples
+    means: Tensor
+    variances: Tensor
+
+
+class Generator:
+    def __init__(self, folder: Path, resources: Resources) -> None:
+        self._spectrum = Session(folder / "spectrum.onnx", threads=1)
+        rates = {"features": 1, "spectrum": COLUMNS_PER_FRAME}
+        style = {"style": np.zeros((1, _STYLE), np.float32)}
+        self._network = Network(Graph.load(folder / "generator.onnx"), rates, style)
+        frames, run = _SCHEDULE.largest // 2, self._network.start(style)
+        window = {
+            "features": np.ones((1, _FEATURES, frames), np.float32),
+            "spectrum": np.ones((1, STFT_SIZE + 2, frames * COLUMNS_PER_FRAME), np.float32),
+        }
+        self.lanes = Lanes.measured(resources, lambda crew: run.push(window, crew, last=False))
+
+    def render(self, sentence: Sentence) -> Rendering:
+        run = self._network.start({"style": sentence.style})
+        inputs = self._inputs(sentence, 0, sentence.frames, is_first=True)
+        audio = run.push(inputs, self.lanes.crew, last=True)
+        means, variances = zip(*(run.moments[n] for n in self._network.normalised), strict=True)
+        return Rendering(audio, np.concatenate(means), np.concatenate(variances))
+
+    def stream(
+        self,
+        sentence: Sentence,
+        statistics: Moments,
+        gain_db: float,
+        *,
+        unheard_seconds: float,
+        ends_in_pause: bool,
+    ) -> Speech:
+        channels = self._network.normalised
+        edges = np.cumsum(list(channels.values()))[:-1]
+        moments = map(Moments, *(np.split(values, edges) for values in statistics))
+        run = self._network.start(
+            {"style": sentence.style}, dict(zip(channels, moments, strict=True))
+        )
+        is_first = True
+
+        def compute(start: int, end: int) -> Samples:
+            nonlocal is_first
+            inputs, is_first = self._inputs(sentence, start, end, is_first=is_first), False
+            return run.push(inputs, self.lanes.crew, last=end == sentence.frames)
+
+        frames_of_token = sentence.durations * FRAMES_PER_DURATION
+        extent = Extent(
+            frames=sentence.frames,
+            silent=int(frames_of_token[0] * _SKIPPED_SHARE_OF_PADDING),
+            unheard=int(unheard_seconds / FRAME_SECONDS),
+            closing=int(frames_of_token[-2:].sum()) if ends_in_pause else 0,
+        )
+        return speak_in_windows(self._network, _SCHEDULE, compute, extent, gain_db)
+
+    def _inputs(
+        self, sentence: Sentence, start: int, end: int, *, is_first: bool
+    ) -> dict[str, Tensor]:
+        first_column = start * COLUMNS_PER_FRAME + (0 if is_first else 1)
+        samples = slice(first_column * STFT_HOP, end * COLUMNS_PER_FRAME * STFT_HOP + STFT_SIZE)
+        return {
+            "features": sentence.features[:, :, start:end],
+            **self._spectrum.run(excitation=sentence.excitation[:, samples]),
+        }

@@ -1,0 +1,129 @@
+"""A convolution's weights in the kernel's order, and how its work is divided."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voxroute_backends.onnx.graph import UnsupportedGraphError
+from voxroute_backends.vocoder import jit
+from voxroute_backends.vocoder.crew import SCRATCH_FLOATS, Crew
+from voxroute_backends.vocoder.kernel import (
+    ADDENDS,
+    TILES_AT_ONCE,
+    Job,
+    Source,
+    convolution_kernel,
+    scratch_floats,
+)
+from voxroute_backends.vocoder.rows import Queue, Rows, address_of, aligned, round_up
+from voxroute_backends.vocoder.winograd import MAX_TAPS, Tiling
+
+# A block's transformed input should stay in a core's own cache, beside its rows.
+_BLOCK_FLOATS = 48_000
+# With fewer, a block waits for its weights to arrive from memory.
+_MIN_BLOCK_TILES = 24
+
+
+class Convolution:
+    def __init__(
+        self, weights: Rows, bias: Rows, dilation: int, *, tile: int, snake: bool = False
+    ) -> None:
+        """`weights` are by output, input and tap. A larger `tile` trades memory for time."""
+        self.outputs, self.inputs, taps = weights.shape
+        if taps > MAX_TAPS:
+            raise UnsupportedGraphError(f"a convolution has {taps} taps, more than {MAX_TAPS}")
+        self.reach = (taps - 1) * dilation
+        self._dilation = dilation
+        self._tiling = tiling = Tiling.fitting(taps, tile)
+        self._kernel = convolution_kernel(tiling, jit.LANES, snake=snake)
+        panel = 2 * jit.LANES
+        self._depth, self._width = round_up(self.inputs, jit.LANES), round_up(self.outputs, panel)
+        self._panels = self._width // panel
+        self._block_tiles = max(_BLOCK_FLOATS // (tiling.points * self._depth), _MIN_BLOCK_TILES)
+        most_tiles = round_up(self._block_tiles, TILES_AT_ONCE)
+        if scratch_floats(tiling, self._depth, self._width, dilation, most_tiles) > SCRATCH_FLOATS:
+            raise UnsupportedGraphError(f"a convolution of {weights.shape} is too large")
+
+        spare = (0, self._width - self.outputs), (0, self._depth - self.inputs), (0, 0)
+        by_panel = np.pad(weights, spare).reshape(-1, panel, self._depth, taps)
+        self._weights = aligned(self._panels, tiling.points, self._depth * panel)
+        self._weights[:] = tiling.of_filter() @ by_panel.swapaxes(1, 3).reshape(
+            self._panels, taps, -1
+        )
+        self._bias = _widened(bias[None], self._width)
+        self._zeros = np.zeros_like(self._bias)
+
+    def activation(self, *parameters: Rows | float) -> Rows:
+        """The table that `Job.activation` describes."""
+        table = np.zeros((4, self._depth), np.float32)
+        for row, parameter in zip(table, parameters, strict=False):
+            row[: self.inputs] = parameter
+        return table
+
+    def as_input(self, rows: Rows) -> Rows:
+        return _widened(rows, self._depth)
+
+    def as_addend(self, rows: Rows) -> Rows:
+        return _widened(rows, self._width)
+
+    def run(
+        self,
+        crew: Crew,
+        source: Queue,
+        activation: Rows,
+        addends: Sequence[Queue],
+        *,
+        zero_rows: int,
+        count: int,
+    ) -> Rows:
+        """`count` rows of output. The source is taken to have zeros on either side."""
+        output = aligned(count, self._width)
+        if count:
+            blocks, block_tiles, parts = self._divide(count, crew.threads)
+            job = Job(
+                inputs=self._depth,
+                outputs=self._width,
+                dilation=self._dilation,
+                weights=address_of(self._weights),
+                bias=address_of(self._bias),
+                activation=address_of(activation),
+                zero_rows=zero_rows,
+                input_rows=len(source),
+                output=address_of(output),
+                output_rows=count,
+                block_tiles=block_tiles,
+                parts=parts,
+            )
+            nothing = Source(0, 0, 0, address_of(self._zeros), 0)
+            sources = [*map(_source, [source, *addends]), *[nothing] * (ADDENDS - len(addends))]
+            crew.run(
+                self._kernel, [word for part in (job, *sources) for word in part], blocks * parts
+            )
+        return output[:, : self.outputs]
+
+    def _divide(self, rows: int, threads: int) -> tuple[int, int, int]:
+        """So many blocks of so many tiles, each in so many parts."""
+        tiles = round_up(rows, self._tiling.outputs * self._dilation) // self._tiling.outputs
+        blocks = -(-tiles // self._block_tiles)
+        # Parts repeat the work on the input, so they are for when time alone does not divide.
+        if tiles >= _MIN_BLOCK_TILES * threads * 3 // 4:
+            blocks = round_up(blocks, threads)
+        parts = min(-(-threads // blocks), self._panels)
+        block_tiles = round_up(-(-tiles // blocks), TILES_AT_ONCE)
+        return -(-tiles // block_tiles), block_tiles, parts
+
+
+def _widened(rows: Rows, width: int) -> Rows:
+    """With zeros up to the width, and the channels side by side in memory."""
+    if rows.shape[1] == width and rows.strides[1] == 4 and rows.dtype == np.float32:
+        return rows
+    widened = np.zeros((len(rows), width), np.float32)
+    widened[:, : rows.shape[1]] = rows
+    return widened
+
+
+def _source(queue: Queue) -> Source[int]:
+    old, new = queue.old, queue.new
+    return Source(
+        address_of(old), old.strides[0] // 4, len(old), address_of(new), new.strides[0] // 4
+    )

@@ -1,0 +1,66 @@
+"""Divides a backend's threads between speeding up one stream and serving several at once."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Self
+
+from voxroute_backends.engine import Resources
+from voxroute_backends.vocoder.crew import Crew
+from voxroute_backends.vocoder.jit import VECTOR_UNIT
+
+# More threads for a stream may cost this much more CPU time than one thread needs.
+_MAX_WASTE = 1.4
+# A second thread nearly halves the time to first audio, which is worth more than it wastes.
+_LEAST_THREADS = 2
+_TRIES = 5
+
+
+class Lanes:
+    """So many streams are computed at once, each by so many threads."""
+
+    def __init__(self, count: int, threads: int) -> None:
+        self.count, self.threads = count, threads
+        self._of_thread = threading.local()
+
+    @classmethod
+    def measured(cls, resources: Resources, window: Callable[[Crew], object]) -> Self:
+        """`window` computes a typical one."""
+        cost = partial(_cpu_seconds, window)
+        threads = resources.threads_per_stream or threads_per_stream(resources.threads, cost)
+        threads = min(threads, resources.threads)
+        return cls(resources.threads // threads, threads)
+
+    @property
+    def crew(self) -> Crew:
+        """The calling thread's."""
+        if not hasattr(self._of_thread, "crew"):
+            self._of_thread.crew = Crew(self.threads)
+        crew: Crew = self._of_thread.crew
+        return crew
+
+    def describe(self, precision: str = "fp32") -> str:
+        return f"{VECTOR_UNIT} {precision}, {self.count} x {self.threads} threads"
+
+
+def threads_per_stream(total: int, cpu_seconds: Callable[[int], float]) -> int:
+    """The most that waste little, among the numbers that leave few threads idle."""
+    least = min(total, _LEAST_THREADS)
+    chosen, *larger = (n for n in range(least, total + 1) if total % n <= total // 5)
+    limit = _MAX_WASTE * cpu_seconds(1) if larger else 0
+    for threads in larger:
+        if cpu_seconds(threads) > limit:
+            break
+        chosen = threads
+    return chosen
+
+
+def _cpu_seconds(window: Callable[[Crew], object], threads: int) -> float:
+    """Unlike the time that passes, this hardly depends on what else the machine is doing."""
+    crew, times = Crew(threads), []
+    for _ in range(_TRIES):
+        began = time.process_time()
+        window(crew)
+        times.append(time.process_time() - began)
+    return min(times)

@@ -1,0 +1,186 @@
+"""The compiled vocoder against ONNX Runtime, on random graphs."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from voxroute_backends.onnx.graph import FLOAT, Graph, UnsupportedGraphError
+from voxroute_backends.onnx.int8 import with_int8_convolutions
+from voxroute_backends.onnx.session import Session
+from voxroute_backends.vocoder import jit
+from voxroute_backends.vocoder.crew import Crew
+from voxroute_backends.vocoder.network import AUDIO, Network
+from voxroute_backends.vocoder.plan import SNAKE
+
+CREWS = {threads: Crew(threads) for threads in (1, 2, 5)}
+crews = st.sampled_from(sorted(CREWS)).map(CREWS.get)
+
+
+class Builder:
+    def __init__(self):
+        self.graph, self.chance = Graph([], {}, opset=20), np.random.default_rng(0)
+        self.add = self.graph.add
+
+    def random(self, *shape):
+        return self.chance.normal(size=shape).astype(np.float32)
+
+    def convolve(self, x, inputs, outputs, taps, kind="Conv", **attributes):
+        shape = (outputs, inputs, taps) if kind == "Conv" else (inputs, outputs, taps)
+        weights = self.random(*shape) / np.float32(np.sqrt(inputs * taps))
+        constants = map(self.graph.constant, (weights, self.random(outputs)))
+        return self.add(kind, [x, *constants], **attributes)
+
+    def finish(self, x):
+        self.add("Identity", [x], AUDIO)
+        return self.graph
+
+
+def by_onnx_runtime(graph, x):
+    return Session(graph.export({"x": FLOAT}, [AUDIO]), threads=1).run(x=x)[AUDIO][0].T.ravel()
+
+
+def in_windows(run, x, cuts=(), crew=CREWS[2]):
+    edges = [0, *sorted({cut for cut in cuts if cut < x.shape[2]}), x.shape[2]]
+    windows = (
+        run.push({"x": x[:, :, start:end]}, crew, last=end == edges[-1])
+        for start, end in pairwise(edges)
+    )
+    return np.concatenate(list(windows))
+
+
+def error_db(found, expected):
+    assert found.shape == expected.shape
+    return 10 * np.log10(np.square(found - expected).sum() / np.square(expected).sum() + 1e-30)
+
+
+@settings(max_examples=60)
+@given(
+    lanes=st.sampled_from([8, 16]),  # LLVM compiles AVX-512's shape for any CPU.
+    channels=st.tuples(*[st.sampled_from([1, 22, 32, 136])] * 2),
+    taps=st.sampled_from([1, 2, 3, 4, 7, 11, 15]),
+    dilation=st.integers(1, 12),
+    length=st.integers(1, 70) | st.integers(900, 1000),
+    pads=st.lists(st.integers(0, 9), min_size=2, max_size=2),
+    crew=crews,
+)
+def test_a_convolution_of_any_shape(lanes, channels, taps, dilation, length, pads, crew):
+    builder = Builder()
+    graph = builder.finish(builder.convolve("x", *channels, taps, dilations=[dilation], pads=pads))
+    x = builder.random(1, channels[0], length + (taps - 1) * dilation)
+    with mock.patch.object(jit, "LANES", lanes):
+        run = Network(graph, {"x": 1}, {}).start({})
+    assert error_db(in_windows(run, x, crew=crew), by_onnx_runtime(graph, x)) < -80
+
+
+def random_vocoder(layers, channels):
+    builder, x = Builder(), "x"
+    add, integers = builder.add, builder.graph.integers
+
+    def residual(x, taps, dilation):
+        y = add("LeakyRelu", [x], alpha=0.1)
+        shape = {"dilations": [dilation], "pads": [dilation * (taps // 2)] * 2}
+        return add("Add", [builder.convolve(y, channels, channels, taps, **shape), x])
+
+    for kind, size, factor in layers:
+        if kind == "branches":
+            total = add("Add", [residual(x, 3, 1), residual(x, size, factor)])
+            total = add("Add", [total, residual(x, 3, 2)])
+            x = add("Div", [total, builder.graph.constant(np.array(3, np.float32))])
+        elif kind == "gate":
+            y = builder.convolve(x, channels, 2 * channels, size, pads=[size // 2] * 2)
+            tanh = add("Tanh", [add("Slice", [y, integers(0), integers(channels), integers(1)])])
+            flipped = add("Slice", [y, *map(integers, (-1, channels - 1, 1, -1))])
+            x = add("Sub", [x, add("Mul", [tanh, add("Sigmoid", [flipped])])])
+        else:
+            taps, shape = size * factor, {"strides": [size], "pads": [size * (factor - 1) // 2] * 2}
+            x = builder.convolve(x, channels, channels, taps, "ConvTranspose", **shape)
+            if kind == "up and down":
+                x = builder.convolve(x, channels, channels, taps, **shape)
+    return builder.finish(builder.convolve(x, channels, 1, 3, pads=[1, 1]))
+
+
+level = st.tuples(st.sampled_from(["branches", "gate"]), st.sampled_from([1, 7]), st.integers(1, 5))
+scaled = st.tuples(
+    st.sampled_from(["up", "up and down"]), st.sampled_from([2, 4]), st.integers(2, 3)
+)
+
+
+@settings(max_examples=60)
+@given(
+    layers=st.lists(level | scaled, max_size=5),
+    channels=st.sampled_from([3, 32]),
+    frames=st.integers(1, 90),
+    cuts=st.lists(st.integers(1, 90), max_size=12),
+    crew=crews,
+)
+def test_windows_join_to_the_whole_graphs_output(layers, channels, frames, cuts, crew):
+    graph, x = random_vocoder(layers, channels), Builder().random(1, channels, frames)
+    joined = in_windows(Network(graph, {"x": 1}, {}).start({}), x, cuts, crew)
+    np.testing.assert_allclose(joined, by_onnx_runtime(graph, x), atol=1e-4)
+
+
+def test_a_norm_and_snake_measured_on_the_whole_can_be_given_to_windows():
+    def built(snake):
+        builder = Builder()
+        constant = builder.graph.constant
+        x = builder.add("Pad", ["x", builder.graph.integers(0, 0, 2, 0, 0, 0)], mode="reflect")
+        x = builder.add("InstanceNormalization", [x, *map(constant, builder.random(2, 16) * 9)])
+        x = snake(builder.add, x, *map(constant, builder.random(2, 1, 16, 1)))
+        return builder.finish(builder.convolve(x, 16, 16, 3, pads=[1, 1]))
+
+    def spelt_out(add, x, a, b):
+        sine = add("Sin", [add("Mul", [a, x])])
+        return add("Add", [x, add("Mul", [b, add("Mul", [sine, sine])])])
+
+    x = Builder().random(1, 16, 3000) + 7
+    network = Network(built(lambda add, *inputs: add(SNAKE, inputs)), {"x": 1}, {})
+    whole, expected = network.start({}), by_onnx_runtime(built(spelt_out), x)
+    assert error_db(in_windows(whole, x), expected) < -90
+    assert error_db(in_windows(network.start({}, whole.moments), x, [1, 2, 9, 700]), expected) < -90
+
+
+def test_sentences_on_several_threads_do_not_disturb_each_other():
+    graph = random_vocoder([("gate", 7, 1), ("up", 4, 2), ("branches", 7, 3)], 32)
+    network, sentences = Network(graph, {"x": 1}, {}), Builder().random(24, 1, 32, 200)
+
+    def speak(x):
+        return in_windows(network.start({}), x, range(10, 200, 30), Crew(3))
+
+    with ThreadPoolExecutor(4) as lanes:
+        for x, audio in zip(sentences, lanes.map(speak, sentences), strict=True):
+            np.testing.assert_allclose(audio, by_onnx_runtime(graph, x), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda b: b.add("Sub", ["x", b.add("ReduceMean", ["x"])]), "ReduceMean"),
+        (lambda b: b.add("Add", ["x", b.graph.constant(b.random(1, 4, 8))]), "changes along time"),
+        (lambda b: b.add("Slice", ["x", *map(b.graph.integers, (0, 4, 2))]), "Slice"),
+        (lambda b: b.add("Mul", ["x", "scales"]), "reads scales"),
+        (lambda b: b.convolve("x", 4, 4, 17), "17 taps"),
+        (lambda b: b.convolve("x", 2, 4, 3, group=2), "not a plain"),
+        (lambda b: b.convolve("x", 4, 4, 5, "ConvTranspose", strides=[2]), "overlap evenly"),
+    ],
+)
+def test_a_graph_that_cannot_stream_is_refused(build, cause):
+    builder = Builder()
+    with pytest.raises(UnsupportedGraphError, match=cause):
+        Network(builder.finish(build(builder)), {"x": 1}, {})
+
+
+def test_int8_keeps_quiet_moments_as_well_as_loud_ones():
+    builder = Builder()
+    weights = builder.graph.constant(builder.random(512, 520, 3))
+    graph = builder.finish(builder.add("Conv", ["x", weights], pads=[1, 1]))
+    x = builder.random(1, 520, 40)
+    x[:, :, 20:] /= 1000
+    x[:, :, 30] = 0
+    found, expected = (by_onnx_runtime(g, x) for g in (with_int8_convolutions(graph), graph))
+    for part in (slice(0, 512 * 19), slice(512 * 21, None)):
+        assert -60 < error_db(found[part], expected[part]) < -33

@@ -8,15 +8,15 @@ from itertools import cycle
 
 import voxroute
 from tests.benchmarks.common import SENTENCES, Result
-from tests.chaos.common import QUIET, Listener, arrivals
+from tests.chaos.common import QUIET, Listener, arrivals, lanes_of
 from voxroute.stack import LocalStack
 
 BUDGETS_MS = (400, 800, 2000)
 LOAD = 0.7
 
 
-async def calls_per_second(backends, seconds):
-    """What the backends finish when none is ever idle."""
+async def calls_per_second(lanes, seconds):
+    """What the backends finish when none is ever idle, given a client for each lane."""
 
     async def rate(client):
         began, finished = time.monotonic(), 0
@@ -26,7 +26,7 @@ async def calls_per_second(backends, seconds):
             finished += 1
         return finished / (time.monotonic() - began)
 
-    return sum(await asyncio.gather(*map(rate, backends)))
+    return sum(await asyncio.gather(*map(rate, lanes)))
 
 
 async def offer(clients, per_second, seconds):
@@ -58,7 +58,9 @@ async def measure(stack, seconds):
         voxroute.connect(stack.children[1].address) as piper,
         voxroute.connect(stack.children[2].address) as router,
     ):
-        rate = LOAD * await calls_per_second([kokoro, piper], seconds / 6)
+        lanes = [kokoro] * await lanes_of(stack.children[0])
+        lanes += [piper] * await lanes_of(stack.children[1])
+        rate = LOAD * await calls_per_second(lanes, seconds / 6)
         await asyncio.sleep(0.3 * seconds)  # Until the backends have forgotten that slow spell.
         routed = await offer([router], rate, seconds)
         in_turn = await offer([kokoro, piper], rate, seconds / 3)

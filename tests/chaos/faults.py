@@ -13,6 +13,7 @@ from tests.benchmarks.common import SENTENCES, Result
 from tests.chaos.common import QUIET, Listener, all_ready
 from tests.support.conversations import of_kind
 from tests.support.servers import Heard, eventually
+from tests.support.unhurried import unhurried_stack
 from tests.support.whisper import edit_distance, transcribe, words
 from voxroute.stack import LocalStack
 
@@ -96,7 +97,8 @@ def run(short):
     each = 2 if short else 25
     # Kokoro may be too slow for live speech on a busy machine.
     for engine in ["piper"] if short else ["piper", "kokoro"]:
-        with LocalStack(QUIET) as stack:
+        # A fast machine would finish most segments first, and a short run has few tries.
+        with unhurried_stack(engine, QUIET) if short else LocalStack(QUIET) as stack:
             stack.start([engine] * 2)
             outcomes = asyncio.run(measure(stack, each))
         for name, (_, target_ms) in FAULTS.items():

@@ -7,21 +7,24 @@ import numpy as np
 
 import voxroute
 from tests.benchmarks.common import SENTENCES, Result
-from tests.chaos.common import QUIET, Listener, arrivals
+from tests.chaos.common import QUIET, Listener, arrivals, lanes_of
 from voxroute.stack import LocalStack
 
 # Shorter than any jitter buffer.
 UNHEARD_GAP_SECONDS = 0.02
 
 
-async def measure(address, seconds):
+async def measure(backend, router, seconds):
     chance = random.Random(7)
-    async with voxroute.connect(address) as client:
+    async with voxroute.connect(router.address) as client:
 
         def call():
             return Listener().follow(client.synthesize(chance.choice(SENTENCES)))
 
-        capacity = 1 / np.mean([(await call()).seconds for _ in range(10)])
+        # By the engine's own time. A whole call's has overhead, which would understate capacity.
+        length = np.mean([(await call()).events[-1].audio_seconds for _ in range(10)])
+        factor = (await client.route(SENTENCES[0])).chosen.real_time_factor
+        capacity = await lanes_of(backend) / (factor * length)
         listeners = await arrivals(call, chance, 3 * capacity, seconds)
     refused = [heard for heard in listeners if heard.was_refused]
     admitted = [heard for heard in listeners if not heard.was_refused]
@@ -55,4 +58,5 @@ async def measure(address, seconds):
 
 def run(short):
     with LocalStack(QUIET) as stack:
-        return asyncio.run(measure(stack.start(["piper"]).address, 8 if short else 120))
+        stack.start(["piper"])
+        return asyncio.run(measure(*stack.children, 8 if short else 120))

@@ -35,7 +35,7 @@ def test_up_leaves_no_child_behind(stop):
 
 
 def test_up_restarts_a_crashed_backend_and_finishes_its_speech_when_stopped():
-    with up("--backends", "piper") as process:
+    with up("--backends", "piper", env={"VOXROUTE_LEAD_SECONDS": "0.2"}) as process:
         with voxroute.connect_sync(router_address(process)) as client:
             for wait in ("0.5", "1"):
                 children = psutil.Process(process.pid).children()
@@ -46,7 +46,8 @@ def test_up_restarts_a_crashed_backend_and_finishes_its_speech_when_stopped():
                 while client.backends()[0].state != "ready":
                     assert time.monotonic() < deadline
                     time.sleep(0.1)
-            events = client.synthesize("Your table is ready. " * 30, batch=True)
+            # Paced with a short lead, so that the backend is still needed after the signal.
+            events = client.synthesize("Your table is ready. " * 3, batch=True, paced=True)
             next(events)
             process.terminate()
             assert isinstance(list(events)[-1], voxroute.Finished)

@@ -7,8 +7,8 @@ import pytest
 import voxroute
 from tests.support.conversations import of_kind
 from tests.support.servers import Heard
+from tests.support.unhurried import unhurried_stack
 from tests.support.whisper import edit_distance, transcribe, words
-from voxroute.stack import LocalStack
 
 pytestmark = pytest.mark.fleet
 
@@ -21,8 +21,13 @@ TEXT = (
 @pytest.mark.parametrize(
     ("engine", "fault"), [("kokoro", signal.SIGKILL), ("piper", signal.SIGSTOP)]
 )
-def test_no_word_is_lost_and_at_most_one_is_repeated(kokoro_voices, engine, fault):
-    with LocalStack() as stack, voxroute.connect_sync(stack.start([engine] * 2).address) as client:
+def test_no_word_is_lost_and_at_most_one_is_repeated(kokoro_voices, monkeypatch, engine, fault):
+    monkeypatch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")  # Piper's noise cannot be seeded.
+    monkeypatch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+    with (
+        unhurried_stack(engine) as stack,
+        voxroute.connect_sync(stack.start([engine] * 2).address) as client,
+    ):
         # Batch is never refused on a slow machine, but only a listener's wait shows a freeze.
         events = client.synthesize(TEXT, batch=fault is signal.SIGKILL, allow_voice_change=False)
         heard = Heard([next(events)])

@@ -64,7 +64,8 @@ async def test_a_connection_lost_in_mid_turn_costs_that_turn(start, framework, s
     backend = await servers.backend("tone", engine)
     proxy = await FlakyProxy.to(backend.address)
     agent = await start(proxy, language="en")
-    await agent.begin("Hello. And ", go_on, "the rest.")
+    # No unfinished text: a server may take the drop for the text's end, and begin to speak it.
+    await agent.begin("Hello. ", go_on, "And the rest.")
     await eventually(lambda: agent.pcm)
     proxy.drop_connections()
     await eventually(lambda: agent.failures)

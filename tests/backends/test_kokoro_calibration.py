@@ -57,7 +57,7 @@ def test_a_calibration_holds_only_for_the_file_that_it_was_made_for(kokoro_voice
     file, styles = tmp_path / "mine.v2.bin", np.ones((510, 256), np.float32)
     styles.tofile(file)
     assert load_voices(settings)["mine.v2"].centre is None
-    centre = Centre(np.zeros(3), np.ones(4))
+    centre = Centre(np.zeros((2, 3)), np.ones(4))
     Calibration(KokoroVoice("", styles, 0).digest, -3.5, centre).save_beside(file)
     calibrated = load_voices(settings)["mine.v2"]
     assert (calibrated.gain_db, calibrated.centre.statistics.tolist()) == (-3.5, [1] * 4)

@@ -15,9 +15,9 @@ _REMEDY = "remove that file, and calibrate the voice again"
 
 
 class Centre(NamedTuple):
-    """A voice's average sentence."""
+    """Sentences in one voice, and their average statistics. No one predictor is part of it."""
 
-    description: Tensor
+    descriptions: Tensor
     statistics: Tensor
 
 
@@ -36,7 +36,7 @@ class Calibration:
             with np.load(path) as stored:
                 if stored["format"] != _FORMAT:
                     raise StartupError(f"{path} is from a newer Voxroute; {_REMEDY}")
-                centre = Centre(stored["description"], stored["statistics"])
+                centre = Centre(stored["descriptions"], stored["statistics"])
                 return cls(str(stored["voice_digest"]), float(stored["gain_db"]), centre)
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise StartupError(f"cannot read {path} ({error}); {_REMEDY}") from None
@@ -48,7 +48,7 @@ class Calibration:
             format=_FORMAT,
             voice_digest=self.voice_digest,
             gain_db=self.gain_db,
-            description=self.centre.description,
+            descriptions=self.centre.descriptions,
             statistics=self.centre.statistics,
         )
         partial.replace(_path(voice_file))

@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 export UV
 
-.PHONY: setup environments demo test test-typescript stubs-typescript test-frameworks test-playground test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench chaos test-chaos lint format stubs stubs-go test-go released-contract calibrate
+.PHONY: setup environments demo test test-typescript stubs-typescript test-frameworks test-playground test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench bench-avx2 chaos test-chaos lint format stubs stubs-go test-go released-contract calibrate
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -82,6 +82,10 @@ BENCH_NEEDS_speed := .venv-peers/.installed
 
 bench: setup $(foreach name,$(or $(ONLY),host speed),$(BENCH_NEEDS_$(name))) ## Measure speed, fidelity and memory beside the peers; run nothing else meanwhile
 	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+bench-avx2: setup .venv-peers/.installed ## Measure speed and capacity with everything newer than AVX2 hidden
+	mkdir -p build && $(CC) -O2 -shared -fPIC -o build/avx2_only.so tests/benchmarks/avx2_only.c
+	LD_PRELOAD="$(CURDIR)/build/avx2_only.so" $(BIN)/python -m tests.benchmarks $(or $(ONLY),speed capacity)
 
 chaos: setup ## Kill, freeze, restart and overload real backends; run nothing else meanwhile
 	$(BIN)/python -m tests.chaos $(ONLY)

@@ -64,8 +64,17 @@ def test_a_calibration_holds_only_for_the_file_that_it_was_made_for(kokoro_voice
     (styles * 2).tofile(file)
     assert load_voices(settings)["mine.v2"].centre is None
     (tmp_path / "mine.v2.calibration.npz").write_bytes(b"PK cut short")
-    with pytest.raises(StartupError, match=r"calibration\.npz.*remove that file"):
+    with pytest.raises(StartupError, match=r"calibration\.npz.*calibrate the voice again"):
         load_voices(settings)
+
+
+def test_a_calibration_of_another_shape_is_refused_by_name(kokoro_voices, tmp_path):
+    voice = KokoroVoice("mine", np.ones((510, 256), np.float32), 0)
+    voice.styles.tofile(file := tmp_path / "mine.bin")
+    Calibration(voice.digest, 0, Centre(np.zeros((2, 3)), np.ones(4))).save_beside(file)
+    engine = KokoroEngine(KokoroSettings(voices=kokoro_voices, custom_voices=tmp_path), resources())
+    with pytest.raises(StartupError, match="mine's calibration is not for this model"):
+        engine.load()
 
 
 def test_an_operators_voice_cannot_hide_a_published_one(kokoro_voices, tmp_path):

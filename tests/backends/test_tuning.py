@@ -36,7 +36,8 @@ def test_int8_must_be_both_faster_and_close(seconds, noise, chosen, monkeypatch)
         return SimpleNamespace(audio=audio + error * noise * (name == "int8"))
 
     monkeypatch.setattr(precision, "time", clock)
-    model = SimpleNamespace(decode=decode, generator=SimpleNamespace(render=lambda found: found))
+    generator = SimpleNamespace(render=lambda found: found)
+    model = SimpleNamespace(decode=decode, hold_decoder=lambda _: None, generator=generator)
     assert precision.choose_precision(model, None) == chosen
 
 

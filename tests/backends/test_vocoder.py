@@ -144,6 +144,14 @@ def test_a_norm_and_snake_measured_on_the_whole_can_be_given_to_windows():
     assert error_db(in_windows(network.start({}, whole.moments), x, [1, 2, 9, 700]), expected) < -90
 
 
+def test_an_addend_of_one_channel_goes_to_every_channel():
+    builder = Builder()
+    narrow, wide = builder.convolve("x", 4, 1, 1), builder.convolve("x", 4, 4, 1)
+    graph, x = builder.finish(builder.add("Add", [narrow, wide])), builder.random(1, 4, 20)
+    found = in_windows(Network(graph, {"x": 1}, {}).start({}), x, [7])
+    assert error_db(found, by_onnx_runtime(graph, x)) < -90
+
+
 def test_sentences_on_several_threads_do_not_disturb_each_other():
     graph = random_vocoder([("gate", 7, 1), ("up", 4, 2), ("branches", 7, 3)], 32)
     network, sentences = Network(graph, {"x": 1}, {}), Builder().random(24, 1, 32, 200)
@@ -161,7 +169,15 @@ def test_sentences_on_several_threads_do_not_disturb_each_other():
     [
         (lambda b: b.add("Sub", ["x", b.add("ReduceMean", ["x"])]), "ReduceMean"),
         (lambda b: b.add("Add", ["x", b.graph.constant(b.random(1, 4, 8))]), "changes along time"),
+        (lambda b: b.add("Add", ["x", b.graph.constant(b.random(4))]), "changes along time"),
         (lambda b: b.add("Slice", ["x", *map(b.graph.integers, (0, 4, 2))]), "Slice"),
+        (lambda b: b.add("Slice", ["x", *map(b.graph.integers, (0, 4))]), "Slice"),
+        (
+            lambda b: b.add(
+                "Pad", ["x", b.graph.integers(1, 0), "", b.graph.integers(2)], mode="reflect"
+            ),
+            "more than mirror",
+        ),
         (lambda b: b.add("Mul", ["x", "scales"]), "reads scales"),
         (lambda b: b.convolve("x", 4, 4, 17), "17 taps"),
         (lambda b: b.convolve("x", 2, 4, 3, group=2), "not a plain"),
@@ -184,3 +200,13 @@ def test_int8_keeps_quiet_moments_as_well_as_loud_ones():
     found, expected = (by_onnx_runtime(g, x) for g in (with_int8_convolutions(graph), graph))
     for part in (slice(0, 512 * 19), slice(512 * 21, None)):
         assert -60 < error_db(found[part], expected[part]) < -33
+
+
+def test_int8_is_not_thrown_off_by_a_last_channel_in_other_units():
+    builder = Builder()
+    weights, x = builder.random(256, 258, 1), builder.random(1, 258, 40)
+    weights[:, -1] /= 300
+    x[:, -1] *= 300
+    graph = builder.finish(builder.add("Conv", ["x", builder.graph.constant(weights)]))
+    found, expected = (by_onnx_runtime(g, x) for g in (with_int8_convolutions(graph), graph))
+    assert -60 < error_db(found, expected) < -33

@@ -49,6 +49,11 @@ def test_the_first_chunk_has_enough_sound_to_cover_the_next_window():
     assert np.count_nonzero(next(filter(len, chunks)) > 0.1) >= 7
 
 
+def test_a_known_onset_gives_the_first_sound_in_one_window():
+    chunks, _ = speak(sound(55, 200), onset=55)
+    assert np.count_nonzero(chunks[0] > 0.1) == SCHEDULE.opening
+
+
 @pytest.mark.parametrize(("real_time_factor", "size"), [(0.05, 40), (0.25, 20), (0.8, 13)])
 def test_windows_grow_as_fast_as_the_machine_affords(real_time_factor, size):
     schedule = Schedule(opening=10, largest=50, frame_seconds=0.5)

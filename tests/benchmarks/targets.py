@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-# As Linux names them, on x86 and then on Arm.
-BF16_OR_VNNI = {"avx512_bf16", "amx_bf16", "avx512_vnni", "avx_vnni", "amx_int8", "bf16"}
+from llvmlite.binding import get_host_cpu_features
+
+X86_UNITS = {"avx512bf16", "amx-bf16", "avx512vnni", "avxvnni", "amx-int8"}
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,10 @@ class Targets:
 
 
 def _has_bf16_or_vnni():
+    """On x86 the CPU itself is asked, so that `make bench-avx2` gets its own targets."""
     cpus = Path("/proc/cpuinfo")
-    return cpus.exists() and not BF16_OR_VNNI.isdisjoint(cpus.read_text().split())
+    on_arm = cpus.exists() and "bf16" in cpus.read_text().split()
+    return on_arm or any(map(get_host_cpu_features().get, X86_UNITS))
 
 
 TARGETS = (

@@ -11,7 +11,7 @@ from voxroute_backends.onnx.session import Tensor
 from voxroute_core.errors import StartupError
 
 _FORMAT = 1
-_REMEDY = "remove that file, and calibrate the voice again"
+REMEDY = "remove its .calibration.npz, and calibrate the voice again"
 
 
 class Centre(NamedTuple):
@@ -35,11 +35,11 @@ class Calibration:
         try:
             with np.load(path) as stored:
                 if stored["format"] != _FORMAT:
-                    raise StartupError(f"{path} is from a newer Voxroute; {_REMEDY}")
+                    raise StartupError(f"{path} is from a newer Voxroute; {REMEDY}")
                 centre = Centre(stored["descriptions"], stored["statistics"])
                 return cls(str(stored["voice_digest"]), float(stored["gain_db"]), centre)
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise StartupError(f"cannot read {path} ({error}); {_REMEDY}") from None
+            raise StartupError(f"cannot read {path} ({error}); {REMEDY}") from None
 
     def save_beside(self, voice_file: Path) -> None:
         partial = voice_file.with_name(f".{voice_file.stem}.npz")

@@ -16,6 +16,7 @@ from voxroute_backends.engine import (
     VoiceInfo,
 )
 from voxroute_backends.extras import extra_needed
+from voxroute_backends.kokoro.calibration import REMEDY
 from voxroute_backends.kokoro.durations import phoneme_spans
 from voxroute_backends.kokoro.files import load_vocabulary, model_path, without_padding
 from voxroute_backends.kokoro.g2p import Tokenizer, needed_extra
@@ -131,12 +132,17 @@ class KokoroEngine(Engine[KokoroSettings]):
             if not self.settings.exact:
                 self._predictor = self._load_predictor()
                 self._precision = self._choose_precision(self._model)
+                self._model.hold_decoder(self._precision)
         return hardware
 
     def _load_predictor(self) -> Predictor:
         predictor = Predictor.load(predictor_path(KNOWN_MODEL_SHA256))
         for voice in self._voices.values():
             if voice.centre and not predictor.covers(voice):
+                if not predictor.fits(voice.centre):
+                    raise StartupError(
+                        f"{voice.name}'s calibration is not for this model; {REMEDY}"
+                    )
                 predictor = predictor.with_voice(voice.digest, voice.centre)
         if rest := [name for name, voice in self._voices.items() if not predictor.covers(voice)]:
             logger.info("voices that speak a whole sentence at a time: %s", ", ".join(rest))

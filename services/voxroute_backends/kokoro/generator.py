@@ -1,5 +1,6 @@
 """Kokoro's generator: over a whole sentence as published, or in windows with given statistics."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +21,11 @@ from voxroute_core.audio.samples import Samples
 
 _SCHEDULE = Schedule(opening=12, largest=64, frame_seconds=FRAME_SECONDS)
 # The padding token's time is silence, except that the first sound can start in its last third.
-_SKIPPED_SHARE_OF_PADDING = 0.5
+_SKIPPED_SHARE_OF_PADDING, _USUAL_SHARE_OF_PADDING = 0.5, 0.9
+# The excitation is made for so many frames at first, and for the rest once speech has begun.
+_OPENING_FRAMES = 64
+# At its end, an excitation that was cut short differs from the whole sentence's.
+_SPOILT_FRAMES = 1
 _FEATURES, _STYLE = 512, 256
 
 
@@ -30,7 +35,6 @@ class Sentence:
 
     style: Tensor
     features: Tensor
-    excitation: Tensor
     durations: Tensor
     f0: Tensor
 
@@ -52,6 +56,7 @@ class Rendering(NamedTuple):
 
 class Generator:
     def __init__(self, folder: Path, resources: Resources) -> None:
+        self._excitation = Session(folder / "excitation.onnx", threads=1)
         self._spectrum = Session(folder / "spectrum.onnx", threads=1)
         rates = {"features": 1, "spectrum": COLUMNS_PER_FRAME}
         style = {"style": np.zeros((1, _STYLE), np.float32)}
@@ -65,7 +70,7 @@ class Generator:
 
     def render(self, sentence: Sentence) -> Rendering:
         run = self._network.start({"style": sentence.style})
-        inputs = self._inputs(sentence, 0, sentence.frames, is_first=True)
+        inputs = self._windows(sentence)(0, sentence.frames)
         audio = run.push(inputs, self.lanes.crew, last=True)
         means, variances = zip(*(run.moments[n] for n in self._network.normalised), strict=True)
         return Rendering(audio, np.concatenate(means), np.concatenate(variances))
@@ -85,28 +90,37 @@ class Generator:
         run = self._network.start(
             {"style": sentence.style}, dict(zip(channels, moments, strict=True))
         )
-        is_first = True
+        window = self._windows(sentence)
 
         def compute(start: int, end: int) -> Samples:
-            nonlocal is_first
-            inputs, is_first = self._inputs(sentence, start, end, is_first=is_first), False
-            return run.push(inputs, self.lanes.crew, last=end == sentence.frames)
+            return run.push(window(start, end), self.lanes.crew, last=end == sentence.frames)
 
         frames_of_token = sentence.durations * FRAMES_PER_DURATION
         extent = Extent(
             frames=sentence.frames,
             silent=int(frames_of_token[0] * _SKIPPED_SHARE_OF_PADDING),
+            onset=int(frames_of_token[0] * _USUAL_SHARE_OF_PADDING),
             unheard=int(unheard_seconds / FRAME_SECONDS),
             closing=int(frames_of_token[-2:].sum()) if ends_in_pause else 0,
         )
         return speak_in_windows(self._network, _SCHEDULE, compute, extent, gain_db)
 
-    def _inputs(
-        self, sentence: Sentence, start: int, end: int, *, is_first: bool
-    ) -> dict[str, Tensor]:
-        first_column = start * COLUMNS_PER_FRAME + (0 if is_first else 1)
-        samples = slice(first_column * STFT_HOP, end * COLUMNS_PER_FRAME * STFT_HOP + STFT_SIZE)
-        return {
-            "features": sentence.features[:, :, start:end],
-            **self._spectrum.run(excitation=sentence.excitation[:, samples]),
-        }
+    def _windows(self, sentence: Sentence) -> Callable[[int, int], dict[str, Tensor]]:
+        """Gives the network's inputs for one range of frames after another."""
+        is_first, excited_frames = True, 0
+        excitation = sentence.f0[:, :0]
+
+        def window(start: int, end: int) -> dict[str, Tensor]:
+            nonlocal is_first, excited_frames, excitation
+            if end > excited_frames:
+                excited_frames = sentence.frames if end > _OPENING_FRAMES else _OPENING_FRAMES
+                f0 = sentence.f0[:, : excited_frames + _SPOILT_FRAMES]
+                excitation = self._excitation.run(f0=f0)["excitation"]
+            first_column, is_first = start * COLUMNS_PER_FRAME + (0 if is_first else 1), False
+            samples = slice(first_column * STFT_HOP, end * COLUMNS_PER_FRAME * STFT_HOP + STFT_SIZE)
+            return {
+                "features": sentence.features[:, :, start:end],
+                **self._spectrum.run(excitation=excitation[:, samples]),
+            }
+
+        return window

@@ -1,9 +1,9 @@
 """Cuts the known Kokoro graph into parts.
 
-`encoder` gives the timing, the pitch and an excitation signal, which `spectrum` transforms a window
-at a time. `decoder` gives the features. Both see the whole sentence. `generator` turns features and
-spectrum into sound. It is convolutional but for its instance norms, so it can stream if their
-statistics are given.
+`encoder` gives the timing and the pitch, and holds all that must be rounded as published. `decoder`
+gives the features. Both see the whole sentence. `excitation` turns the pitch into a signal, which
+`spectrum` transforms a window at a time. `generator` turns features and spectrum into sound. It is
+convolutional but for its instance norms, so it can stream if their statistics are given.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from voxroute_backends.vocoder.plan import SNAKE
 
 KNOWN_MODEL_SHA256 = "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"
 """The file whose tensors are named below."""
-RECIPE, WHOLE_RECIPE = "kokoro-3", "kokoro-whole-1"
+RECIPE, WHOLE_RECIPE = "kokoro-4", "kokoro-whole-1"
 SAMPLES_PER_FRAME = 300
 COLUMNS_PER_FRAME = 60
 """Of the excitation's spectrum, which has one column more at its start."""
@@ -29,10 +29,10 @@ _GENERATOR = "/decoder/decoder/generator/"
 _TEXT_TYPES = {"input_ids": INT64, "style": FLOAT, "speed": FLOAT}
 _DURATIONS = {"durations": "/encoder/Gather_output_0"}
 _EXCITATION = {"excitation": _GENERATOR + "Reshape_3_output_0"}
-_DECODER_INPUTS = {
-    "phonemes": "/encoder/MatMul_1_output_0",
-    "f0": "/encoder/Reshape_output_0",
-    "energy": "/encoder/Reshape_1_output_0",
+_PITCH = {"f0": "/encoder/Reshape_output_0"}
+_DECODER_INPUTS = _PITCH | {
+    "alignment": "/encoder/Cast_4_output_0",
+    "prosody": "/encoder/Transpose_2_output_0",
 }
 _FEATURES = {"features": "/decoder/decoder/decode.3/Div_4_output_0"}
 _SPECTRUM = {"spectrum": _GENERATOR + "Concat_3_output_0"}
@@ -41,12 +41,14 @@ _INVERSE_STFT = _GENERATOR + "istft/stft/ConvTranspose_output_0"
 
 def build_graphs(path: Path) -> Iterator[tuple[str, bytes]]:
     graph = Graph.load(path)
-    encoded = _DURATIONS | _EXCITATION | _DECODER_INPUTS
+    encoded = _DURATIONS | _DECODER_INPUTS
     yield "encoder.onnx", graph.between({}, encoded).export(_TEXT_TYPES, encoded)
     decoder = graph.between(_DECODER_INPUTS, _FEATURES)
-    types = dict.fromkeys([*_DECODER_INPUTS, "style"], FLOAT)
+    types = dict.fromkeys([*_DECODER_INPUTS, "style"], FLOAT) | {"input_ids": INT64}
     yield "decoder-fp32.onnx", decoder.export(types, _FEATURES)
     yield "decoder-int8.onnx", with_int8_convolutions(decoder).export(types, _FEATURES)
+    excitation = graph.between(_PITCH, _EXCITATION)
+    yield "excitation.onnx", excitation.export({"f0": FLOAT}, _EXCITATION)
     spectrum = graph.between(_EXCITATION, _SPECTRUM)
     yield "spectrum.onnx", spectrum.export({"excitation": FLOAT}, _SPECTRUM)
     generator = _condensed(graph.between(_FEATURES | _SPECTRUM, {AUDIO: "waveform"}))

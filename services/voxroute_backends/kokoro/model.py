@@ -28,10 +28,9 @@ class Encoding:
     tokens: Sequence[int]
     style: Tensor
     durations: Tensor
-    excitation: Tensor
-    phonemes: Tensor
+    alignment: Tensor
+    prosody: Tensor
     f0: Tensor
-    energy: Tensor
 
     @property
     def seconds(self) -> float:
@@ -41,14 +40,22 @@ class Encoding:
 class CutModel:
     def __init__(self, path: Path, resources: Resources) -> None:
         build = partial(graphs.build_graphs, path)
-        folder = derived_graphs(
+        self._folder = folder = derived_graphs(
             resources.cache_dir, graphs.RECIPE, graphs.KNOWN_MODEL_SHA256, build
         )
         self.generator = Generator(folder, resources)
+        self._encoder = Session(folder / "encoder.onnx", self.generator.lanes.threads)
+        self._decoders: dict[Precision, Session] = {}
+        self.hold_decoder("fp32")
+
+    def hold_decoder(self, precision: Precision) -> None:
+        """That one, beside the exact path's. Any other is let go."""
         threads = self.generator.lanes.threads
-        self._encoder = Session(folder / "encoder.onnx", threads)
+        wanted: set[Precision] = {"fp32", precision}
         self._decoders = {
-            name: Session(folder / f"decoder-{name}.onnx", threads) for name in ("fp32", "int8")
+            name: self._decoders.get(name)
+            or Session(self._folder / f"decoder-{name}.onnx", threads)
+            for name in wanted
         }
 
     def encode(self, tokens: Sequence[int], style: Tensor, speed: float) -> Encoding:
@@ -58,9 +65,13 @@ class CutModel:
     def decode(self, encoding: Encoding, precision: Precision = "fp32") -> Sentence:
         style, f0 = encoding.style, encoding.f0
         features = self._decoders[precision].run(
-            phonemes=encoding.phonemes, f0=f0, energy=encoding.energy, style=style
+            input_ids=text_inputs(encoding.tokens, style, speed=1)["input_ids"],
+            alignment=encoding.alignment,
+            prosody=encoding.prosody,
+            f0=f0,
+            style=style,
         )["features"]
-        return Sentence(style, features, encoding.excitation, encoding.durations, f0)
+        return Sentence(style, features, encoding.durations, f0)
 
     def speak_exact(self, encoding: Encoding) -> Speech:
         yield self.generator.render(self.decode(encoding)).audio

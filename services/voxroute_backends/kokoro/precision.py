@@ -17,10 +17,11 @@ logger = logging.getLogger(__name__)
 
 
 def choose_precision(model: CutModel, sample: Encoding) -> Precision:
+    model.hold_decoder("int8")
     seconds: dict[Precision, float] = {"fp32": math.inf, "int8": math.inf}
     sentences = {}
     for precision in [*seconds] * _TRIES:
-        began = time.process_time()  # Other work on the machine hardly moves it.
+        began = time.process_time()
         sentences[precision] = model.decode(sample, precision)
         seconds[precision] = min(seconds[precision], time.process_time() - began)
     share = seconds["int8"] / seconds["fp32"]

@@ -87,6 +87,10 @@ class Predictor:
     def covers(self, voice: KokoroVoice) -> bool:
         return voice.digest in self.voice_digests
 
+    def fits(self, centre: Centre) -> bool:
+        shapes = centre.descriptions.shape[1:], centre.statistics.shape
+        return shapes == (self.description_mean.shape, self.statistic_scale.shape)
+
     def only(self, digests: Collection[str]) -> Self:
         kept = np.isin(self.voice_digests, list(digests))
         return replace(self, **{name: getattr(self, name)[kept] for name in _BY_VOICE})

@@ -64,7 +64,8 @@ class Convolution:
         return _widened(rows, self._depth)
 
     def as_addend(self, rows: Rows) -> Rows:
-        return _widened(rows, self._width)
+        # One channel stands for all, as in any sum.
+        return _widened(rows.repeat(self.outputs, 1) if rows.shape[1] == 1 else rows, self._width)
 
     def run(
         self,

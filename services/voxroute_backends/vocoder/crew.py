@@ -5,6 +5,7 @@ while a window is being computed, offering their core at every turn, and sleep b
 """
 
 import ctypes
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,6 +22,17 @@ SCRATCH_FLOATS = 4 << 20
 """For each thread. Only the pages that are used take memory."""
 
 
+class _Scratch(threading.local):
+    """A helper that is late for one shift may take a piece of the next, so each has its own."""
+
+    def __init__(self) -> None:
+        self._memory = aligned(SCRATCH_FLOATS)
+        self.address = address_of(self._memory)
+
+
+_scratch = _Scratch()
+
+
 class _Board(ctypes.Structure):
     _fields_ = tuple(
         (name, ctypes.c_int64) for name in ("shift", "kernel", "job", "unclaimed", "unfinished")
@@ -33,16 +45,14 @@ class Crew:
     def __init__(self, threads: int) -> None:
         self.threads = threads
         self._board = _Board()
-        self._scratch = [aligned(SCRATCH_FLOATS) for _ in range(threads)]
-        self._own = ctypes.addressof(self._board), address_of(self._scratch[0])
         self._helpers = ThreadPoolExecutor(threads, "voxroute-vocoder")
         self._lead, self._help = _leader(), _helper()
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        for helper in range(1, self.threads):
-            self._helpers.submit(self._serve, helper, self._board.shift)
         try:
+            for _ in range(1, self.threads):
+                self._helpers.submit(self._serve, self._board.shift)
             yield
         finally:
             self._board.shift += 1
@@ -52,10 +62,10 @@ class Crew:
         packed = np.array(job, np.int64)
         self._board.kernel, self._board.job = kernel.address, address_of(packed)
         self._board.unfinished = pieces
-        self._lead.call(*self._own, pieces)
+        self._lead.call(ctypes.addressof(self._board), _scratch.address, pieces)
 
-    def _serve(self, helper: int, shift: int) -> None:
-        self._help.call(ctypes.addressof(self._board), address_of(self._scratch[helper]), shift)
+    def _serve(self, shift: int) -> None:
+        self._help.call(ctypes.addressof(self._board), _scratch.address, shift)
 
 
 @cache

@@ -18,11 +18,8 @@ TILES_AT_ONCE = 6
 """By two vectors of channels: twelve sums, which leaves four of AVX2's registers to feed them."""
 ADDENDS = 2
 # sin²(πx) / x², as a polynomial in x², up to x = 1/2.
-_SINE_SQUARED: list[float] = (
-    Chebyshev.interpolate(lambda square: (np.pi * np.sinc(np.sqrt(square))) ** 2, 5, [0, 0.25])
-    .convert(kind=Polynomial)
-    .coef.tolist()
-)
+_FIT = Chebyshev.interpolate(lambda square: (np.pi * np.sinc(np.sqrt(square))) ** 2, 5, [0, 0.25])
+_SINE_SQUARED = _FIT.convert(kind=Polynomial).coef.astype(np.float64).tolist()
 
 _Number = TypeVar("_Number", int, Value)
 

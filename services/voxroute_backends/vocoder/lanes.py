@@ -10,7 +10,7 @@ from voxroute_backends.engine import Resources
 from voxroute_backends.vocoder.crew import Crew
 from voxroute_backends.vocoder.jit import VECTOR_UNIT
 
-# More threads for a stream may cost this much more CPU time than one thread needs.
+# More threads for a stream may hold the cores for this much longer, in all, than one does.
 _MAX_WASTE = 1.4
 # A second thread nearly halves the time to first audio, which is worth more than it wastes.
 _LEAST_THREADS = 2
@@ -27,7 +27,7 @@ class Lanes:
     @classmethod
     def measured(cls, resources: Resources, window: Callable[[Crew], object]) -> Self:
         """`window` computes a typical one."""
-        cost = partial(_cpu_seconds, window)
+        cost = partial(_core_seconds, window)
         threads = resources.threads_per_stream or threads_per_stream(resources.threads, cost)
         threads = min(threads, resources.threads)
         return cls(resources.threads // threads, threads)
@@ -44,23 +44,23 @@ class Lanes:
         return f"{VECTOR_UNIT} {precision}, {self.count} x {self.threads} threads"
 
 
-def threads_per_stream(total: int, cpu_seconds: Callable[[int], float]) -> int:
+def threads_per_stream(total: int, core_seconds: Callable[[int], float]) -> int:
     """The most that waste little, among the numbers that leave few threads idle."""
     least = min(total, _LEAST_THREADS)
     chosen, *larger = (n for n in range(least, total + 1) if total % n <= total // 5)
-    limit = _MAX_WASTE * cpu_seconds(1) if larger else 0
+    limit = _MAX_WASTE * core_seconds(1) if larger else 0
     for threads in larger:
-        if cpu_seconds(threads) > limit:
+        if core_seconds(threads) > limit:
             break
         chosen = threads
     return chosen
 
 
-def _cpu_seconds(window: Callable[[Crew], object], threads: int) -> float:
-    """Unlike the time that passes, this hardly depends on what else the machine is doing."""
+def _core_seconds(window: Callable[[Crew], object], threads: int) -> float:
+    """By the clock, since threads that get no core on a busy machine cost no CPU time either."""
     crew, times = Crew(threads), []
     for _ in range(_TRIES):
-        began = time.process_time()
+        began = time.perf_counter()
         window(crew)
-        times.append(time.process_time() - began)
-    return min(times)
+        times.append(time.perf_counter() - began)
+    return min(times) * threads

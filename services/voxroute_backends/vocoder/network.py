@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from voxroute_backends.memory import reuse_freed_memory
 from voxroute_backends.onnx.graph import Graph, UnsupportedGraphError, element_types
 from voxroute_backends.onnx.session import Session, Tensor
 from voxroute_backends.vocoder.activation import Conditions, Moments
@@ -25,6 +26,7 @@ class Network:
     ) -> None:
         """`rates` has the columns in a frame of each input that comes in windows. `example` has a
         value for each of the others, which hold for a whole sentence."""
+        reuse_freed_memory()
         plan = Plan(graph, rates, AUDIO)
         timing = plan.timings[AUDIO]
         self.samples_per_frame = timing.rate
@@ -41,7 +43,8 @@ class Network:
                 raise UnsupportedGraphError(f"its vocoder reads {', '.join(sorted(unfed))}")
             self._vectors = Session(part.export(element_types(example), names), threads=1)
             for name, value in self._vectors.run(**example).items():
-                if value.ndim > 1 and value.shape[-1] > 1:
+                # A sum or a product lays a plain vector along time. A norm does not.
+                if value.ndim > (names[name] in plan.of_norms) and value.shape[-1] > 1:
                     raise UnsupportedGraphError(f"{names[name]} changes along time")
 
     def start(

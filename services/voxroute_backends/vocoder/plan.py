@@ -19,7 +19,7 @@ from voxroute_backends.vocoder.steps import Convolve, Fold, Reflect, RowByRow, S
 SNAKE = "Snake"
 """`x + b * sin²(a * x)`, of inputs `x`, `a` and `b`. ONNX has no such operator."""
 
-_CHANNELS, _TIME = 1, 2
+_CHANNELS = 1
 # Layers with one row a frame have many weights and little to do, so they get smaller tiles.
 _TILE_AT_FRAME_RATE, _TILE = 4, 6
 _FUNCTIONS: dict[str, Callable[..., Rows]] = {
@@ -57,6 +57,8 @@ class Plan:
         self.timings = {name: Timing(rate) for name, rate in rates.items()}
         self.vectors: set[str] = set()
         """The tensors that steps read, and that are the same for a whole sentence."""
+        self.of_norms: set[str] = set()
+        """Those of them that are a norm's scale or shift."""
         norms = (node for node in graph.nodes if node.op_type == "InstanceNormalization")
         self.normalised = {node.input[0]: 0 for node in norms}
         self._graph = graph
@@ -111,7 +113,8 @@ class Plan:
         node = self._made_by.get(source)
         if node and node.op_type == "InstanceNormalization":
             source, scale, shift = node.input
-            self.vectors |= {scale, shift}
+            self.of_norms |= {scale, shift}
+            self.vectors |= self.of_norms
             norm = Norm(source, scale, shift, attribute(node, "epsilon", 1e-5))
             return source, replace(activation, norm=norm)
         if node and node.op_type == "Div" and (divisor := self._scalar(node.input[1])):
@@ -175,8 +178,9 @@ class Plan:
 
     def _reflection(self, node: NodeProto) -> None:
         amounts = self._value(node.input[1]).tolist()
-        count = amounts.pop(_TIME)
-        if any(amounts) or attribute(node, "mode") != b"reflect":
+        count = max(amounts)
+        mirrors_start = amounts == [0, 0, count, 0, 0, 0] and not any(node.input[3:])
+        if not mirrors_start or attribute(node, "mode") != b"reflect":
             raise UnsupportedGraphError(f"{node.name} does more than mirror the start")
         timing = self.timings[node.input[0]]
         start = partial(Reflect, count)
@@ -205,7 +209,7 @@ class Plan:
         if kind == "Split" and along_channels:
             sizes = attribute(node, "split") or self._value("".join(node.input[1:])).tolist()
             return [(_channels(*span), first) for span in pairwise(accumulate(sizes, initial=0))]
-        if kind == "Slice":
+        if kind == "Slice" and any(node.input[3:4]):
             start, end, axes, *step = (self._value(name).tolist() for name in node.input[1:])
             if axes == [_CHANNELS]:
                 return [(_channels(*start, *end, *chain(*step)), first)]

@@ -45,6 +45,8 @@ class Extent:
     frames: int
     silent: int = 0
     """So many at the start are known to be silent."""
+    onset: int = 0
+    """Where the first sound is likely to be. It only sizes the first window."""
     unheard: int = 0
     """So many at the start will go unheard. The last few are computed, as a run-up."""
     closing: int = 0
@@ -55,39 +57,65 @@ def speak_in_windows(
     network: Network, schedule: Schedule, compute: Compute, extent: Extent, gain_db: float = 0.0
 ) -> Speech:
     """Yields once for each window."""
-    frames, frame, lookahead = extent.frames, network.samples_per_frame, network.lookahead_frames
+    frame, lookahead = network.samples_per_frame, network.lookahead_frames
     gain, muted = np.float32(10 ** (gain_db / 20)), max(extent.silent, extent.unheard)
-    start = min(max(extent.silent, extent.unheard - lookahead // 2), frames - 1)
-    size = muted - start + lookahead + schedule.opening
-    stop = min(frames, frames - extent.closing + lookahead)
-    tail = round(_FAINT_SECONDS / schedule.frame_seconds) * frame
-    held: Samples | None = silence(start * frame)
-    unsent = frames * frame
-    while start < frames:
-        stop = stop if start < stop else frames
+    windows = _Windows(network, schedule, compute, extent, gain)
+
+    # A first sound with too little behind it would be followed by a gap, so it is held back.
+    held = silence(windows.position * frame)
+    missing = max(muted, extent.onset) - windows.position + lookahead + schedule.opening
+    while True:
+        held = np.concatenate([held, windows.advance(missing)])
+        held[: muted * frame] = 0
+        span = audible_span(held * gain)
+        missing = schedule.opening - ((len(held) - span[0]) // frame if span else 0)
+        if missing <= schedule.opening // 3 or windows.finished:
+            break
+        yield silence(0)
+    yield held
+
+    size = schedule.opening - max(missing, 0)
+    while not windows.finished:
+        size = schedule.after(size, windows.seconds_per_frame)
+        yield windows.advance(size)
+
+
+class _Windows:
+    """Goes through the frames that have to be computed."""
+
+    def __init__(
+        self,
+        network: Network,
+        schedule: Schedule,
+        compute: Compute,
+        extent: Extent,
+        gain: np.float32,
+    ) -> None:
+        frame, lookahead = network.samples_per_frame, network.lookahead_frames
+        self._compute, self._frames, self._gain = compute, extent.frames, gain
+        self.position = min(max(extent.silent, extent.unheard - lookahead // 2), extent.frames - 1)
+        self.seconds_per_frame = 0.0
+        self._pause = min(extent.frames, extent.frames - extent.closing + lookahead)
+        self._faint_samples = round(_FAINT_SECONDS / schedule.frame_seconds) * frame
+        self._samples_left = (extent.frames - self.position) * frame
+
+    @property
+    def finished(self) -> bool:
+        return self.position == self._frames
+
+    def advance(self, size: int) -> Samples:
+        start, began = self.position, time.monotonic()
+        stop = self._pause if start < self._pause else self._frames
         # A small remainder is not worth a run of its own.
-        end = stop if stop - start < size * 1.3 else start + size
-        began = time.monotonic()
-        samples = compute(start, end)
-        seconds_per_frame, start = (time.monotonic() - began) / (end - start), end
-        if held is not None:
-            samples = held = np.concatenate([held, samples])
-            held[: muted * frame] = 0
-        if end == stop < frames and len(samples) >= tail and _is_faint(samples[-tail:] * gain):
-            yield np.pad(samples, (0, unsent - len(samples)))
-            return
-        if held is not None:
-            span = audible_span(held * gain)
-            missing = schedule.opening - ((len(held) - span[0]) // frame if span else 0)
-            # A first sound with too little behind it would be followed by a gap.
-            if missing > schedule.opening // 3 and end < frames:
-                size = missing
-                yield silence(0)
-                continue
-            size, held = schedule.opening - max(missing, 0), None
-        size, unsent = schedule.after(size, seconds_per_frame), unsent - len(samples)
-        yield samples
+        self.position = end = stop if stop - start < size * 1.3 else start + size
+        samples = self._compute(start, end)
+        self.seconds_per_frame = (time.monotonic() - began) / (end - start)
+        if end == self._pause < self._frames and self._ends_faint(samples):
+            self.position = self._frames
+            samples = np.pad(samples, (0, self._samples_left - len(samples)))
+        self._samples_left -= len(samples)
+        return samples
 
-
-def _is_faint(samples: Samples) -> bool:
-    return bool(np.abs(samples).max() < _FAINT)
+    def _ends_faint(self, samples: Samples) -> bool:
+        tail = samples[-self._faint_samples :]
+        return len(tail) == self._faint_samples and bool(np.abs(tail).max() * self._gain < _FAINT)

@@ -57,6 +57,7 @@ class Studio:
         if file_sha256(path) != KNOWN_MODEL_SHA256:
             raise StartupError(f"{path} is not the known model file, so it cannot be calibrated")
         self._model = CutModel(path, resources)
+        self._model.hold_decoder("int8")
         self._vocabulary = load_vocabulary(settings.folder)
         self._tokenizer = Tokenizer(self._vocabulary)
         # Not misaki, so that installing it changes nothing.

@@ -26,7 +26,8 @@ each_engine = pytest.mark.parametrize("voice", RATES)
 
 
 def quiet_piper():
-    return PiperEngine(PiperSettings(noise_scale=0, noise_w_scale=0), resources())
+    settings = PiperSettings(noise_scale=0, noise_w_scale=0, vocoder_precision="fp32")
+    return PiperEngine(settings, resources())
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from piper import PiperVoice, SynthesisConfig
 
 from tests.support.conversations import of_kind
 from tests.support.engines import chunks_of, outputs_of, resources, samples_of, words_of
+from voxroute_backends.fidelity import log_mel_distance_db
 from voxroute_backends.hub import hub_file
 from voxroute_backends.piper.engine import PiperEngine
 from voxroute_backends.piper.files import REPOSITORY, hub_path, voice_files
@@ -20,8 +21,10 @@ DEFAULT = "en_US-ljspeech-medium"
 TEXT = "The ferry leaves at dawn, so bring a warm coat."
 
 
-def load(name, folder=None, cache_dir=None):
-    settings = PiperSettings(voices=[name], folder=folder, noise_scale=0, noise_w_scale=0)
+def load(name, folder=None, cache_dir=None, precision="fp32"):
+    settings = PiperSettings(
+        voices=[name], folder=folder, noise_scale=0, noise_w_scale=0, vocoder_precision=precision
+    )
     engine = PiperEngine(settings, resources(cache_dir))
     (voice,) = engine.load().voices
     return engine, voice
@@ -62,6 +65,15 @@ def test_windows_give_the_stock_graphs_samples(name):
         expected = peer(voice_files(name, None)[0], text)
         np.testing.assert_allclose(np.concatenate(chunks), expected, atol=1e-4)
         assert text != TEXT or len(chunks[0]) < max(map(len, chunks[1:]))
+
+
+def test_int16_is_close_to_the_stock_graph():
+    engine, voice = load(DEFAULT, precision="int16")
+    found, expected = (
+        samples_of(engine, TEXT, f"piper/{DEFAULT}"),
+        peer(voice_files(DEFAULT, None)[0], TEXT),
+    )
+    assert 0.001 < log_mel_distance_db(found, expected, voice.sample_rate) < 0.1
 
 
 def test_a_resumed_segment_computes_only_what_will_be_heard():

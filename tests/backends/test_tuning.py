@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.support.engines import resources, samples_of
-from voxroute_backends.kokoro import precision
+from voxroute_backends import precision
 from voxroute_backends.kokoro.engine import KokoroEngine
 from voxroute_backends.kokoro.settings import KokoroSettings
 from voxroute_backends.piper.engine import PiperEngine
@@ -27,18 +27,16 @@ def test_a_stream_gets_the_threads_that_it_can_use(total, waste_per_thread, chos
 @pytest.mark.parametrize(
     ("seconds", "noise", "chosen"), [(0.6, 0, "int8"), (0.95, 0, "fp32"), (0.3, 0.5, "fp32")]
 )
-def test_int8_must_be_both_faster_and_close(seconds, noise, chosen, monkeypatch):
+def test_integers_must_be_both_faster_and_close(seconds, noise, chosen, monkeypatch):
     clock = SimpleNamespace(now=0.0, process_time=lambda: clock.now)
     audio, error = np.random.default_rng(0).normal(size=(2, 24_000)).astype(np.float32)
 
-    def decode(_, name):
+    def decode(name):
         clock.now += seconds if name == "int8" else 1
-        return SimpleNamespace(audio=audio + error * noise * (name == "int8"))
+        return audio + error * noise * (name == "int8")
 
     monkeypatch.setattr(precision, "time", clock)
-    generator = SimpleNamespace(render=lambda found: found)
-    model = SimpleNamespace(decode=decode, hold_decoder=lambda _: None, generator=generator)
-    assert precision.choose_precision(model, None) == chosen
+    assert precision.choose_precision("decoder", "int8", decode, np.copy, 24_000) == chosen
 
 
 @pytest.fixture(params=["piper", "kokoro"])
@@ -46,9 +44,16 @@ def create(request, kokoro_voices):
     def create(**granted):
         granted = replace(resources(), **granted)
         if request.param == "piper":
-            engine = PiperEngine(PiperSettings(noise_scale=0, noise_w_scale=0), granted)
+            engine = PiperEngine(
+                PiperSettings(noise_scale=0, noise_w_scale=0, vocoder_precision="fp32"), granted
+            )
         else:
-            engine = KokoroEngine(KokoroSettings(voices=kokoro_voices, precision="int8"), granted)
+            engine = KokoroEngine(
+                KokoroSettings(
+                    voices=kokoro_voices, decoder_precision="int8", vocoder_precision="fp32"
+                ),
+                granted,
+            )
         capabilities = engine.load()
         return engine, capabilities, f"{request.param}/{capabilities.voices[0].name}"
 

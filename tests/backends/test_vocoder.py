@@ -77,6 +77,34 @@ def test_a_convolution_of_any_shape(lanes, channels, taps, dilation, length, pad
     assert error_db(in_windows(run, x, crew=crew), by_onnx_runtime(graph, x)) < -80
 
 
+@settings(max_examples=30)
+@given(
+    lanes=st.sampled_from([8, 16]),
+    channels=st.tuples(*[st.sampled_from([64, 70, 136])] * 2),
+    taps_and_error=st.sampled_from([(1, -70), (3, -58), (7, -40), (11, -30)]),
+    dilation=st.integers(1, 5),
+    length=st.integers(20, 70) | st.integers(900, 1000),
+    loudness=st.sampled_from([1e-6, 1, 1e6]),
+    crew=crews,
+)
+def test_int16_at_any_loudness(lanes, channels, taps_and_error, dilation, length, loudness, crew):
+    builder, (taps, most_error) = Builder(), taps_and_error
+    weights = builder.graph.constant(builder.random(*channels, taps))
+    graph = builder.finish(builder.add("Conv", ["x", weights], dilations=[dilation]))
+    x = builder.random(1, channels[1], length + (taps - 1) * dilation) * np.float32(loudness)
+    with mock.patch.object(jit, "LANES", lanes):
+        run = Network(graph, {"x": 1}, {}, "int16").start({})
+    assert -100 < error_db(in_windows(run, x, [9], crew), by_onnx_runtime(graph, x)) < most_error
+
+
+def test_int16_holds_the_largest_sums_the_largest_values_and_zeros():
+    builder, rows = Builder(), np.zeros((64, 512), np.float32)
+    rows[0], rows[1], rows[2, 0], rows[3, -1] = 1, -1, 1, -1
+    graph = builder.finish(builder.add("Conv", ["x", builder.graph.constant(rows[:, :, None])]))
+    found = in_windows(Network(graph, {"x": 1}, {}, "int16").start({}), rows.T[None])
+    np.testing.assert_allclose(found, (rows @ rows.T).ravel(), rtol=1e-3)
+
+
 def random_vocoder(layers, channels):
     builder, x = Builder(), "x"
     add, integers = builder.add, builder.graph.integers

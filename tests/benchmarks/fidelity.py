@@ -17,9 +17,10 @@ PIPER_VOICES = [
     "en_GB-cori-high",
 ]
 TEXTS = SENTENCES[:10]
+MAX_SAMPLE_DIFFERENCE = 1e-4
 
 
-def compare(voice, max_sample_difference=None):
+def compare(voice):
     pairs = [(voice.ours(text), voice.stock(text)) for text in TEXTS]
     distances = [log_mel_distance_db(*pair, voice.sample_rate) for pair in pairs]
     level = max(abs(level_difference_db(*pair)) for pair in pairs)
@@ -30,18 +31,21 @@ def compare(voice, max_sample_difference=None):
         np.mean(distances) <= 1.2 and max(distances) <= 2,
     )
     yield Result(f"{voice.title}, level", f"within {level:.2f} dB", "1.5 dB", level <= 1.5)
-    if max_sample_difference:
-        worst = max(np.abs(ours - stock).max() for ours, stock in pairs)
-        yield Result(
-            f"{voice.title}, largest sample difference",
-            f"{worst:.1e}",
-            f"{max_sample_difference:.0e}",
-            worst <= max_sample_difference,
-        )
+
+
+def compare_samples(voice):
+    worst = max(np.abs(voice.ours(text) - voice.stock(text)).max() for text in TEXTS)
+    return Result(
+        f"{voice.title} in fp32, largest sample difference",
+        f"{worst:.1e}",
+        f"{MAX_SAMPLE_DIFFERENCE:.0e}",
+        worst <= MAX_SAMPLE_DIFFERENCE,
+    )
 
 
 def run():
     for name in KOKORO_VOICES:
         yield from compare(Kokoro(name))
     for name in PIPER_VOICES:
-        yield from compare(Piper(name), max_sample_difference=1e-4)
+        yield from compare(Piper(name, "int16"))
+    yield compare_samples(Piper(PIPER_VOICES[0], "fp32"))

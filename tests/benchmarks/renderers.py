@@ -52,8 +52,9 @@ class Kokoro:
 class Piper:
     """With its noise off, since that cannot be seeded. The models load on first use."""
 
-    def __init__(self, name):
+    def __init__(self, name, precision="auto"):
         self.name, self.title, self.model = name, f"Piper {name}", voice_files(name, None)[0]
+        self._precision = precision
 
     @property
     def sample_rate(self):
@@ -68,7 +69,9 @@ class Piper:
 
     @cached_property
     def _engine(self):
-        settings = PiperSettings(voices=[self.name], noise_scale=0, noise_w_scale=0)
+        settings = PiperSettings(
+            voices=[self.name], noise_scale=0, noise_w_scale=0, vocoder_precision=self._precision
+        )
         engine = PiperEngine(settings, resources())
         engine.load()
         return engine

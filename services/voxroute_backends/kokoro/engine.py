@@ -23,11 +23,11 @@ from voxroute_backends.kokoro.g2p import Tokenizer, needed_extra
 from voxroute_backends.kokoro.gpu_model import GpuModel
 from voxroute_backends.kokoro.graphs import KNOWN_MODEL_SHA256
 from voxroute_backends.kokoro.library import LibraryModel
-from voxroute_backends.kokoro.model import CutModel, Precision
-from voxroute_backends.kokoro.precision import choose_precision
+from voxroute_backends.kokoro.model import CutModel
 from voxroute_backends.kokoro.predictor import MAX_SPEED, MIN_SPEED, Predictor, predictor_path
 from voxroute_backends.kokoro.settings import DEVICE_SETTING, KokoroSettings
 from voxroute_backends.kokoro.stock import SAMPLE_RATE, StockModel
+from voxroute_backends.kokoro.tuning import tune
 from voxroute_backends.kokoro.voices import KokoroVoice, load_voices, style_for
 from voxroute_backends.onnx.cache import file_sha256
 from voxroute_backends.onnx.devices import onnx_hardware
@@ -56,7 +56,6 @@ class KokoroEngine(Engine[KokoroSettings]):
     def load(self) -> Capabilities:
         runtime = self.settings.runtime
         self._predictor: Predictor | None = None
-        self._precision: Precision = "fp32"
         self._phonemizing = threading.Lock()  # Neither espeak-ng nor misaki is thread-safe.
         self._model: CutModel | GpuModel | StockModel | LibraryModel
         with extra_needed("kokoro" if runtime == "onnx" else f"kokoro-{runtime}"):
@@ -64,14 +63,17 @@ class KokoroEngine(Engine[KokoroSettings]):
             self._voices = _speakable(load_voices(self.settings))
             hardware = self._load_onnx() if runtime == "onnx" else self._load_library()
         voices = [self._describe(voice) for voice in self._voices.values()]
-        lanes = self._model.generator.lanes if isinstance(self._model, CutModel) else None
+        tuning, concurrency = "", 1
+        if isinstance(self._model, CutModel):
+            lanes = self._model.generator.lanes
+            tuning, concurrency = lanes.describe(self._model.precisions), lanes.count
         return Capabilities(
             voices=voices,
             max_segment_length=_MAX_SEGMENT_LENGTH,
             hardware=hardware,
             runtime=runtime,
-            tuning=lanes.describe(self._precision) if lanes else "",
-            concurrency=lanes.count if lanes else 1,
+            tuning=tuning,
+            concurrency=concurrency,
             speed_range=(0.5, 2.0),
         )
 
@@ -96,8 +98,7 @@ class KokoroEngine(Engine[KokoroSettings]):
 
             def speak(unheard: float) -> Speech:
                 if self._predictor and request.cost_profile == _WINDOWED.cost_profile:
-                    fast = blend[0][0], self._predictor, self._precision
-                    return model.speak_windowed(encoding, *fast, unheard)
+                    return model.speak_windowed(encoding, blend[0][0], self._predictor, unheard)
                 return model.speak_exact(encoding)
 
             spans = phoneme_spans(encoding.durations, request.speed)
@@ -131,8 +132,7 @@ class KokoroEngine(Engine[KokoroSettings]):
             self._model = CutModel(path, self.resources)
             if not self.settings.exact:
                 self._predictor = self._load_predictor()
-                self._precision = self._choose_precision(self._model)
-                self._model.hold_decoder(self._precision)
+                self._tune(self._model)
         return hardware
 
     def _load_predictor(self) -> Predictor:
@@ -148,12 +148,10 @@ class KokoroEngine(Engine[KokoroSettings]):
             logger.info("voices that speak a whole sentence at a time: %s", ", ".join(rest))
         return predictor
 
-    def _choose_precision(self, model: CutModel) -> Precision:
-        if self.settings.precision != "auto":
-            return self.settings.precision
+    def _tune(self, model: CutModel) -> None:
         tokens = [self._vocabulary[symbol] for symbol in _SAMPLE_PHONEMES]
         style = style_for([(next(iter(self._voices.values())), 1.0)], len(tokens))
-        return choose_precision(model, model.encode(tokens, style, speed=1.0))
+        tune(model, self.settings, model.encode(tokens, style, speed=1.0))
 
     def _load_tokenizer(self, vocabulary: dict[str, int]) -> None:
         self._vocabulary, self._tokenizer = vocabulary, Tokenizer(vocabulary)

@@ -16,6 +16,7 @@ from voxroute_backends.onnx.session import Session, Tensor
 from voxroute_backends.vocoder.activation import Moments
 from voxroute_backends.vocoder.lanes import Lanes
 from voxroute_backends.vocoder.network import Network
+from voxroute_backends.vocoder.products import Precision
 from voxroute_backends.vocoder.windows import Extent, Schedule, speak_in_windows
 from voxroute_core.audio.samples import Samples
 
@@ -26,7 +27,9 @@ _SKIPPED_SHARE_OF_PADDING, _USUAL_SHARE_OF_PADDING = 0.5, 0.9
 _OPENING_FRAMES = 64
 # At its end, an excitation that was cut short differs from the whole sentence's.
 _SPOILT_FRAMES = 1
-_FEATURES, _STYLE = 512, 256
+_FEATURES = 512
+_RATES = {"features": 1, "spectrum": COLUMNS_PER_FRAME}
+_ANY_STYLE = {"style": np.zeros((1, 256), np.float32)}
 
 
 @dataclass(frozen=True)
@@ -58,21 +61,31 @@ class Generator:
     def __init__(self, folder: Path, resources: Resources) -> None:
         self._excitation = Session(folder / "excitation.onnx", threads=1)
         self._spectrum = Session(folder / "spectrum.onnx", threads=1)
-        rates = {"features": 1, "spectrum": COLUMNS_PER_FRAME}
-        style = {"style": np.zeros((1, _STYLE), np.float32)}
-        self._network = Network(Graph.load(folder / "generator.onnx"), rates, style)
-        frames, run = _SCHEDULE.largest // 2, self._network.start(style)
+        self._graph_file = folder / "generator.onnx"
+        self._networks: dict[Precision, Network] = {}
+        self.hold("fp32")
+        frames, run = _SCHEDULE.largest // 2, self._networks["fp32"].start(_ANY_STYLE)
         window = {
             "features": np.ones((1, _FEATURES, frames), np.float32),
             "spectrum": np.ones((1, STFT_SIZE + 2, frames * COLUMNS_PER_FRAME), np.float32),
         }
         self.lanes = Lanes.measured(resources, lambda crew: run.push(window, crew, last=False))
 
-    def render(self, sentence: Sentence) -> Rendering:
-        run = self._network.start({"style": sentence.style})
+    def hold(self, precision: Precision) -> None:
+        """That one, beside the exact path's. Any other is let go."""
+        wanted: set[Precision] = {"fp32", precision}
+        self._networks = {
+            name: self._networks.get(name)
+            or Network(Graph.load(self._graph_file), _RATES, _ANY_STYLE, name)
+            for name in wanted
+        }
+
+    def render(self, sentence: Sentence, precision: Precision = "fp32") -> Rendering:
+        network = self._networks[precision]
+        run = network.start({"style": sentence.style})
         inputs = self._windows(sentence)(0, sentence.frames)
         audio = run.push(inputs, self.lanes.crew, last=True)
-        means, variances = zip(*(run.moments[n] for n in self._network.normalised), strict=True)
+        means, variances = zip(*(run.moments[n] for n in network.normalised), strict=True)
         return Rendering(audio, np.concatenate(means), np.concatenate(variances))
 
     def stream(
@@ -81,15 +94,15 @@ class Generator:
         statistics: Moments,
         gain_db: float,
         *,
+        precision: Precision,
         unheard_seconds: float,
         ends_in_pause: bool,
     ) -> Speech:
-        channels = self._network.normalised
+        network = self._networks[precision]
+        channels = network.normalised
         edges = np.cumsum(list(channels.values()))[:-1]
         moments = map(Moments, *(np.split(values, edges) for values in statistics))
-        run = self._network.start(
-            {"style": sentence.style}, dict(zip(channels, moments, strict=True))
-        )
+        run = network.start({"style": sentence.style}, dict(zip(channels, moments, strict=True)))
         window = self._windows(sentence)
 
         def compute(start: int, end: int) -> Samples:
@@ -103,7 +116,7 @@ class Generator:
             unheard=int(unheard_seconds / FRAME_SECONDS),
             closing=int(frames_of_token[-2:].sum()) if ends_in_pause else 0,
         )
-        return speak_in_windows(self._network, _SCHEDULE, compute, extent, gain_db)
+        return speak_in_windows(network, _SCHEDULE, compute, extent, gain_db)
 
     def _windows(self, sentence: Sentence) -> Callable[[int, int], dict[str, Tensor]]:
         """Gives the network's inputs for one range of frames after another."""

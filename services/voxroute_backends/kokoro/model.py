@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from voxroute_backends.engine import Resources, Speech
 from voxroute_backends.kokoro import graphs
@@ -15,10 +15,19 @@ from voxroute_backends.kokoro.stock import text_inputs
 from voxroute_backends.kokoro.voices import KokoroVoice
 from voxroute_backends.onnx.cache import derived_graphs
 from voxroute_backends.onnx.session import Session, Tensor
+from voxroute_backends.vocoder.products import Precision
 from voxroute_core.audio.samples import silence
 
-Precision = Literal["fp32", "int8"]
+DecoderPrecision = Literal["fp32", "int8"]
 _PUNCTUATION_TOKENS = range(1, 16)
+
+
+class Precisions(NamedTuple):
+    decoder: DecoderPrecision
+    vocoder: Precision
+
+
+FLOATS, INTEGERS = Precisions("fp32", "fp32"), Precisions("int8", "int16")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,13 +54,15 @@ class CutModel:
         )
         self.generator = Generator(folder, resources)
         self._encoder = Session(folder / "encoder.onnx", self.generator.lanes.threads)
-        self._decoders: dict[Precision, Session] = {}
-        self.hold_decoder("fp32")
+        self._decoders: dict[DecoderPrecision, Session] = {}
+        self.hold(FLOATS)
 
-    def hold_decoder(self, precision: Precision) -> None:
-        """That one, beside the exact path's. Any other is let go."""
+    def hold(self, precisions: Precisions) -> None:
+        """For the windowed path. The exact path is always in floats."""
+        self.precisions = precisions
+        self.generator.hold(precisions.vocoder)
         threads = self.generator.lanes.threads
-        wanted: set[Precision] = {"fp32", precision}
+        wanted: set[DecoderPrecision] = {"fp32", precisions.decoder}
         self._decoders = {
             name: self._decoders.get(name)
             or Session(self._folder / f"decoder-{name}.onnx", threads)
@@ -62,7 +73,7 @@ class CutModel:
         outputs = self._encoder.run(**text_inputs(tokens, style, speed))
         return Encoding(tokens=tokens, style=style, **outputs)
 
-    def decode(self, encoding: Encoding, precision: Precision = "fp32") -> Sentence:
+    def decode(self, encoding: Encoding, precision: DecoderPrecision = "fp32") -> Sentence:
         style, f0 = encoding.style, encoding.f0
         features = self._decoders[precision].run(
             input_ids=text_inputs(encoding.tokens, style, speed=1)["input_ids"],
@@ -81,15 +92,15 @@ class CutModel:
         encoding: Encoding,
         voice: KokoroVoice,
         predictor: Predictor,
-        precision: Precision,
         unheard_seconds: float = 0.0,
     ) -> Speech:
-        sentence = self.decode(encoding, precision)
+        sentence = self.decode(encoding, self.precisions.decoder)
         yield silence(0)
         yield from self.generator.stream(
             sentence,
             predictor.predict(voice, sentence.describe()),
             voice.gain_db,
+            precision=self.precisions.vocoder,
             unheard_seconds=unheard_seconds,
             ends_in_pause=encoding.tokens[-1] in _PUNCTUATION_TOKENS,
         )

@@ -23,7 +23,9 @@ class KokoroSettings(Section):
     """A folder of further voice files, where `voxroute calibrate` also writes."""
     exact: bool = False
     """Always compute whole sentences, exactly as the published model does."""
-    precision: Literal["auto", "fp32", "int8"] = "auto"
-    """Of the decoder on the windowed path. `auto` takes int8 if it is faster and close enough."""
+    decoder_precision: Literal["auto", "fp32", "int8"] = "auto"
+    """On the windowed path. `auto` takes int8 if it is faster and close enough."""
+    vocoder_precision: Literal["auto", "fp32", "int16"] = "auto"
+    """Likewise."""
     preload: CommaList[Language] = Field(default=["en-US"])
     """Languages to make ready at start. The others load on first use."""

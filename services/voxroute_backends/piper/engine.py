@@ -40,7 +40,7 @@ class PiperEngine(Engine[PiperSettings]):
             voices=voices,
             max_segment_length=_MAX_SEGMENT_LENGTH,
             runtime="onnx",
-            tuning=self._lanes.describe(),
+            tuning=self._lanes.describe(model.precision for _, model in self._voices.values()),
             concurrency=self._lanes.count,
             speed_range=(0.5, 2.0),
         )
@@ -86,10 +86,17 @@ class PiperEngine(Engine[PiperSettings]):
                 f"{name} needs {error.name}: install piper-tts with its extra for this language, "
                 f"such as `pip install 'piper-tts[{frontend.language.partition('-')[0]}]'`"
             ) from None
-        model = load_model(model_path, sample, self.resources, self._lanes)
+        sample_rate = frontend.config.sample_rate
+        model = load_model(
+            model_path,
+            sample,
+            self.resources,
+            lanes=self._lanes,
+            precision=self.settings.vocoder_precision,
+            sample_rate=sample_rate,
+        )
         self._lanes = model.lanes
         self._voices[name] = frontend, model
-        sample_rate = frontend.config.sample_rate
         return VoiceInfo(
             name=name,
             languages=[frontend.language],

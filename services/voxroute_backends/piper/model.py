@@ -4,14 +4,18 @@ import logging
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
+from typing import Literal
 
 from voxroute_backends.engine import Resources, Speech
 from voxroute_backends.onnx.cache import derived_graphs, file_sha256
 from voxroute_backends.onnx.graph import Graph, UnsupportedGraphError
 from voxroute_backends.onnx.session import Session, Tensor
 from voxroute_backends.piper.graphs import build_graphs
+from voxroute_backends.precision import choose_precision
+from voxroute_backends.vocoder.crew import Crew
 from voxroute_backends.vocoder.lanes import Lanes
 from voxroute_backends.vocoder.network import Network
+from voxroute_backends.vocoder.products import Precision
 from voxroute_backends.vocoder.windows import Extent, Schedule, speak_in_windows
 from voxroute_core.audio.samples import Samples
 
@@ -23,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 
 class StockModel:
+    precision = "fp32"
+
     def __init__(self, path: Path, lanes: Lanes) -> None:
         self.lanes = lanes
         self._session = Session(path, lanes.threads, keep_memory=False)
@@ -32,10 +38,10 @@ class StockModel:
 
 
 class WindowedModel:
-    """Gives the same samples as the stock graph."""
+    """In fp32, it gives the same samples as the stock graph."""
 
     def __init__(self, front: Path, network: Network, lanes: Lanes) -> None:
-        self.lanes = lanes
+        self.lanes, self.precision = lanes, network.precision
         self._front = Session(front, lanes.threads)
         self._network = network
 
@@ -62,33 +68,42 @@ class WindowedModel:
 
 
 def load_model(
-    path: Path, example: Mapping[str, Tensor], resources: Resources, lanes: Lanes | None
+    path: Path,
+    example: Mapping[str, Tensor],
+    resources: Resources,
+    *,
+    lanes: Lanes | None,
+    precision: Precision | Literal["auto"],
+    sample_rate: int,
 ) -> StockModel | WindowedModel:
     """`example` is any sentence's inputs. The first voice chooses the `lanes` for all."""
-    build = partial(build_graphs, path, example)
-    try:
-        folder = derived_graphs(resources.cache_dir, _RECIPE, file_sha256(path), build)
-        network = Network(Graph.load(folder / "back.onnx"), {"latent": 1}, _speaker(example))
-    except UnsupportedGraphError as error:
-        logger.warning("%s will speak a whole sentence at a time: %s", path.name, error)
-        return StockModel(path, lanes or Lanes(1, resources.threads))
-    front = folder / "front.onnx"
-    return WindowedModel(
-        front, network, lanes or _measured_lanes(front, network, example, resources)
-    )
 
-
-def _measured_lanes(
-    front: Path, network: Network, example: Mapping[str, Tensor], resources: Resources
-) -> Lanes:
-    run = network.start(_speaker(example))
+    @cache
+    def network(precision: Precision) -> Network:
+        graph = Graph.load(folder / "back.onnx")
+        return Network(graph, {"latent": 1}, _speaker(example), precision)
 
     @cache
     def window() -> dict[str, Tensor]:
-        latent = Session(front, threads=1).run(**example)["latent"]
+        latent = Session(folder / "front.onnx", threads=1).run(**example)["latent"]
         return {"latent": latent[:, :, : _SCHEDULE.largest]}
 
-    return Lanes.measured(resources, lambda crew: run.push(window(), crew, last=False))
+    def compute(crew: Crew, precision: Precision) -> Samples:
+        return network(precision).start(_speaker(example)).push(window(), crew, last=True)
+
+    first: Precision = "fp32" if precision == "auto" else precision
+    build = partial(build_graphs, path, example)
+    try:
+        folder = derived_graphs(resources.cache_dir, _RECIPE, file_sha256(path), build)
+        network(first)
+    except UnsupportedGraphError as error:
+        logger.warning("%s will speak a whole sentence at a time: %s", path.name, error)
+        return StockModel(path, lanes or Lanes(1, resources.threads))
+    lanes = lanes or Lanes.measured(resources, partial(compute, precision=first))
+    if precision == "auto":
+        vocode = partial(compute, Crew(lanes.threads))
+        precision = choose_precision("vocoder", "int16", vocode, lambda audio: audio, sample_rate)
+    return WindowedModel(folder / "front.onnx", network(precision), lanes)
 
 
 def _speaker(inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -1,5 +1,7 @@
 """The `piper` section of the settings."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from voxroute_core.settings import CommaList, Section, UserPath
@@ -14,3 +16,5 @@ class PiperSettings(Section):
     """How much the sound varies from run to run. By default the voice's own."""
     noise_w_scale: float | None = Field(default=None, ge=0, le=2)
     """How much the rhythm varies from run to run. By default the voice's own."""
+    vocoder_precision: Literal["auto", "fp32", "int16"] = "auto"
+    """`auto` takes int16 for each voice where it is faster and close enough."""

@@ -15,6 +15,7 @@ from voxroute_backends.vocoder.kernel import (
     convolution_kernel,
     scratch_floats,
 )
+from voxroute_backends.vocoder.products import Fp32, Int16, Precision
 from voxroute_backends.vocoder.rows import Queue, Rows, address_of, aligned, round_up
 from voxroute_backends.vocoder.winograd import MAX_TAPS, Tiling
 
@@ -22,11 +23,20 @@ from voxroute_backends.vocoder.winograd import MAX_TAPS, Tiling
 _BLOCK_FLOATS = 48_000
 # With fewer, a block waits for its weights to arrive from memory.
 _MIN_BLOCK_TILES = 24
+# With fewer, making integers of the input costs as much as it saves.
+_MIN_INT16_CHANNELS = 64
 
 
 class Convolution:
     def __init__(
-        self, weights: Rows, bias: Rows, dilation: int, *, tile: int, snake: bool = False
+        self,
+        weights: Rows,
+        bias: Rows,
+        dilation: int,
+        *,
+        tile: int,
+        snake: bool,
+        precision: Precision,
     ) -> None:
         """`weights` are by output, input and tap. A larger `tile` trades memory for time."""
         self.outputs, self.inputs, taps = weights.shape
@@ -34,8 +44,10 @@ class Convolution:
             raise UnsupportedGraphError(f"a convolution has {taps} taps, more than {MAX_TAPS}")
         self.reach = (taps - 1) * dilation
         self._dilation = dilation
-        self._tiling = tiling = Tiling.fitting(taps, tile)
-        self._kernel = convolution_kernel(tiling, jit.LANES, snake=snake)
+        is_wide = min(self.inputs, self.outputs) >= _MIN_INT16_CHANNELS
+        products = Int16() if precision == "int16" and is_wide else Fp32()
+        self._tiling = tiling = Tiling.fitting(taps, tile, products.most_points)
+        self._kernel = convolution_kernel(tiling, products, jit.LANES, snake=snake)
         panel = 2 * jit.LANES
         self._depth, self._width = round_up(self.inputs, jit.LANES), round_up(self.outputs, panel)
         self._panels = self._width // panel
@@ -46,10 +58,14 @@ class Convolution:
 
         spare = (0, self._width - self.outputs), (0, self._depth - self.inputs), (0, 0)
         by_panel = np.pad(weights, spare).reshape(-1, panel, self._depth, taps)
-        self._weights = aligned(self._panels, tiling.points, self._depth * panel)
-        self._weights[:] = tiling.of_filter() @ by_panel.swapaxes(1, 3).reshape(
-            self._panels, taps, -1
+        rows = self._depth // products.channels_in_a_word + products.rows_of_steps
+        self._weights, to_points = (
+            aligned(self._panels, tiling.points, rows, panel),
+            tiling.of_filter(),
         )
+        for words, by_output in zip(self._weights, by_panel, strict=True):
+            by_point = (to_points @ by_output.T.reshape(taps, -1)).astype(np.float32)
+            words[:] = products.pack(by_point.reshape(tiling.points, -1, panel))
         self._bias = _widened(bias[None], self._width)
         self._zeros = np.zeros_like(self._bias)
 

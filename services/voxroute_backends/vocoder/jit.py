@@ -12,7 +12,7 @@ from llvmlite import ir
 from voxroute_core.errors import StartupError
 
 INTEGER, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
-_WORD = ir.IntType(32)
+_SHORT, _WORD = ir.IntType(16), ir.IntType(32)
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
@@ -25,7 +25,7 @@ LANES = 16 if VECTOR_UNIT == "avx512" else 8
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """An integer, a vector of floats, or a pointer to floats. Its operators emit code."""
+    """An integer, a vector, or a pointer to floats. Its operators emit code."""
 
     builder: Any
     raw: Any
@@ -41,6 +41,9 @@ class Value:
 
     def __mul__(self, other: "Operand") -> "Value":
         return self._arithmetic("mul", other)
+
+    def __truediv__(self, other: "Operand") -> "Value":
+        return self._arithmetic("div", other)
 
     def __floordiv__(self, other: "Operand") -> "Value":
         return self._arithmetic("udiv", other)
@@ -63,9 +66,42 @@ class Value:
         return (self < limit).choose(self, limit)
 
     def rounded(self) -> "Value":
+        return self._intrinsic("rint", self.raw.type)
+
+    def root(self) -> "Value":
+        return self._intrinsic("sqrt", self.raw.type)
+
+    def total(self) -> "Value":
+        """Of the lanes, in a vector of one."""
         kind = self.raw.type
-        rint = declare(self.builder, f"llvm.rint.v{kind.count}f32", kind, kind)
-        return self._made(self.builder.call(rint, [self.raw]))
+        name = f"llvm.vector.reduce.fadd.v{kind.count}f32"
+        reduce = declare(self.builder, name, FLOAT, FLOAT, kind)
+        total = self.builder.call(reduce, [FLOAT(-0.0), self.raw], fastmath=["reassoc"])
+        return self._made(self.builder.bitcast(total, ir.VectorType(FLOAT, 1)))
+
+    def as_shorts(self) -> "Value":
+        """Rounded to 16-bit integers, so that a pair takes a float's room."""
+        lanes = self.raw.type.count
+        words = self._intrinsic(f"lrint.v{lanes}i32", ir.VectorType(_WORD, lanes))
+        return self._made(self.builder.trunc(words.raw, ir.VectorType(_SHORT, lanes)))
+
+    def plus_products_of_pairs(self, first: "Value", second: "Value") -> "Value":
+        """Each lane of this holds a 32-bit integer, and each lane of the others two of 16 bits.
+        LLVM knows the pattern, which is one instruction with VNNI and two with AVX2."""
+        builder, lanes = self.builder, self.raw.type.count
+        shorts, words = ir.VectorType(_SHORT, 2 * lanes), ir.VectorType(_WORD, lanes)
+        wide = ir.VectorType(_WORD, 2 * lanes)
+        factors = (builder.sext(builder.bitcast(v.raw, shorts), wide) for v in (first, second))
+        products = builder.mul(*factors)
+        halves = (words(list(range(start, 2 * lanes, 2))) for start in (0, 1))
+        sums = builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+        total = builder.add(builder.bitcast(self.raw, words), sums)
+        return self._made(builder.bitcast(total, self.raw.type))
+
+    def from_integers(self) -> "Value":
+        """As floats, the 32-bit integers that the lanes hold."""
+        words = self.builder.bitcast(self.raw, ir.VectorType(_WORD, self.raw.type.count))
+        return self._made(self.builder.sitofp(words, self.raw.type))
 
     def pointer(self) -> "Value":
         return self._made(self.builder.inttoptr(self.raw, POINTER))
@@ -85,6 +121,11 @@ class Value:
         hint = declare(self.builder, "llvm.prefetch.p0", ir.VoidType(), POINTER, *[_WORD] * 3)
         for_reading, into_level_two, as_data = _WORD(0), _WORD(2), _WORD(1)
         self.builder.call(hint, [self.raw, for_reading, into_level_two, as_data])
+
+    def _intrinsic(self, name: str, result: Any) -> "Value":
+        kind = self.raw.type
+        function = declare(self.builder, f"llvm.{name}.v{kind.count}f32", result, kind)
+        return self._made(self.builder.call(function, [self.raw]))
 
     def _arithmetic(self, name: str, other: "Operand") -> "Value":
         operands = self.raw, self._like_this(other)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from voxroute_backends.vocoder.jit import Compiled, Function, Value, Variable
+from voxroute_backends.vocoder.products import Points, Products
 from voxroute_backends.vocoder.rows import CACHE_LINE
 from voxroute_backends.vocoder.winograd import Tiling
 
@@ -43,7 +44,7 @@ class Job(NamedTuple, Generic[_Number]):
     """Channels, in whole panels of two vectors."""
     dilation: _Number
     weights: _Number
-    """By panel, point, input channel and channel of the panel."""
+    """By panel, point, word of input channels, and channel of the panel."""
     bias: _Number
     activation: _Number
     """Four rows: scale, shift, and either Snake's frequency and size or a leaky slope."""
@@ -67,8 +68,8 @@ def scratch_floats(tiling: Tiling, inputs: int, outputs: int, dilation: int, til
 
 
 @cache
-def convolution_kernel(tiling: Tiling, lanes: int, *, snake: bool) -> Compiled:
-    kernel = _Kernel(tiling, lanes)
+def convolution_kernel(tiling: Tiling, products: Products, lanes: int, *, snake: bool) -> Compiled:
+    kernel = _Kernel(tiling, products, lanes)
     kernel.activate(snake=snake)
     kernel.transform_input()
     with kernel.function.loop(kernel.panels) as panel:
@@ -79,9 +80,10 @@ def convolution_kernel(tiling: Tiling, lanes: int, *, snake: bool) -> Compiled:
 
 
 class _Kernel:
-    def __init__(self, tiling: Tiling, lanes: int) -> None:
+    def __init__(self, tiling: Tiling, products: Products, lanes: int) -> None:
         self.function = function = Function("convolve", 3)
-        self._tiling, self._lanes, self._panel = tiling, lanes, 2 * lanes
+        self._tiling, self._products = tiling, products
+        self._lanes, self._panel = lanes, 2 * lanes
         address, piece, scratch = function.arguments
         words = (function.integer_at(address + offset) for offset in range(0, 1024, 8))
         self._job = job = Job(*(next(words) for _ in Job._fields))
@@ -152,11 +154,14 @@ class _Kernel:
                 inputs = [(source + channel + step * i).load(self._lanes) for i in range(points)]
                 for point, value in enumerate(self._tiling.of_input(inputs)):
                     (target + channel + stride * point).store(value)
+            count, channels = function.integer(points), self._job.inputs
+            self._products.prepare(function, Points(target, count, stride, channels, self._lanes))
 
     def mix_channels(self, panel: Value) -> None:
         """A matrix product for each point, where nearly all the time goes."""
         function, job, points, width = self.function, self._job, self._tiling.points, self._panel
-        size, stride = job.inputs * width, self._input_stride * points
+        products, words = self._products, job.inputs // self._products.channels_in_a_word
+        size, stride = (words + products.rows_of_steps) * width, self._input_stride * points
         passes = (self._tiles + TILES_AT_ONCE - 1) // TILES_AT_ONCE
         # The next point's weights are fetched evenly over the passes through this one's.
         pace = (passes + width - 1) // passes
@@ -168,18 +173,18 @@ class _Kernel:
                 tiles = [(first + i).at_most(self._tiles - 1) for i in range(TILES_AT_ONCE)]
                 rows = [self._values + t * stride + point * self._input_stride for t in tiles]
                 sums = [Variable(function.zeros(width)) for _ in rows]
-                with function.loop(job.inputs, 4) as channels:
-                    for channel in (channels + i for i in range(4)):
-                        row_of_weights = (weights + channel * width).load(width)
+                with function.loop(words, products.unrolled) as first_word:
+                    for word in (first_word + i for i in range(products.unrolled)):
+                        row_of_weights = (weights + word * width).load(width)
                         for row, total in zip(rows, sums, strict=True):
-                            total.set(
-                                (row + channel).broadcast(width) * row_of_weights + total.get()
-                            )
+                            inputs = (row + word).broadcast(width)
+                            total.set(products.accumulate(total.get(), inputs, row_of_weights))
                         for line in range(0, width, CACHE_LINE):
                             (ahead.get() + line).prefetch()
                         ahead.set(ahead.get() + pace)
-                for i, total in enumerate(sums):
-                    (self._mixed + ((first + i) * points + point) * width).store(total.get())
+                for i, (row, total) in enumerate(zip(rows, sums, strict=True)):
+                    mixed = products.finish(total.get(), row + job.inputs, weights + words * width)
+                    (self._mixed + ((first + i) * points + point) * width).store(mixed)
 
     def transform_output(self, panel: Value) -> None:
         function, points, width = self.function, self._tiling.points, self._panel

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Self
 
@@ -40,8 +40,9 @@ class Lanes:
         crew: Crew = self._of_thread.crew
         return crew
 
-    def describe(self, precision: str = "fp32") -> str:
-        return f"{VECTOR_UNIT} {precision}, {self.count} x {self.threads} threads"
+    def describe(self, precisions: Iterable[str]) -> str:
+        numbers = "+".join(dict.fromkeys(precisions))
+        return f"{VECTOR_UNIT} {numbers}, {self.count} x {self.threads} threads"
 
 
 def threads_per_stream(total: int, core_seconds: Callable[[int], float]) -> int:

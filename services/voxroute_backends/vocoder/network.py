@@ -11,6 +11,7 @@ from voxroute_backends.onnx.session import Session, Tensor
 from voxroute_backends.vocoder.activation import Conditions, Moments
 from voxroute_backends.vocoder.crew import Crew
 from voxroute_backends.vocoder.plan import Plan
+from voxroute_backends.vocoder.products import Precision
 from voxroute_backends.vocoder.rows import Rows
 from voxroute_core.audio.samples import Samples
 
@@ -22,12 +23,17 @@ class Network:
     """Any number of sentences may be on their way through it, on any threads."""
 
     def __init__(
-        self, graph: Graph, rates: Mapping[str, int], example: Mapping[str, Tensor]
+        self,
+        graph: Graph,
+        rates: Mapping[str, int],
+        example: Mapping[str, Tensor],
+        precision: Precision = "fp32",
     ) -> None:
         """`rates` has the columns in a frame of each input that comes in windows. `example` has a
         value for each of the others, which hold for a whole sentence."""
         reuse_freed_memory()
-        plan = Plan(graph, rates, AUDIO)
+        plan = Plan(graph, rates, AUDIO, precision)
+        self.precision = precision
         timing = plan.timings[AUDIO]
         self.samples_per_frame = timing.rate
         self.lookahead_frames = math.ceil(timing.lag / timing.rate)

@@ -13,6 +13,7 @@ from voxroute_backends.onnx.graph import Graph, UnsupportedGraphError, attribute
 from voxroute_backends.vocoder.activation import Activation, Conditions, Norm
 from voxroute_backends.vocoder.convolution import Convolution
 from voxroute_backends.vocoder.kernel import ADDENDS
+from voxroute_backends.vocoder.products import Precision
 from voxroute_backends.vocoder.rows import Rows
 from voxroute_backends.vocoder.steps import Convolve, Fold, Reflect, RowByRow, Step, Unfold
 
@@ -51,7 +52,9 @@ class Planned:
 
 
 class Plan:
-    def __init__(self, graph: Graph, rates: Mapping[str, int], output: str) -> None:
+    def __init__(
+        self, graph: Graph, rates: Mapping[str, int], output: str, precision: Precision
+    ) -> None:
         """`rates` has the rows in a frame of each input that comes in windows."""
         self.steps: list[Planned] = []
         self.timings = {name: Timing(rate) for name, rate in rates.items()}
@@ -61,7 +64,7 @@ class Plan:
         """Those of them that are a norm's scale or shift."""
         norms = (node for node in graph.nodes if node.op_type == "InstanceNormalization")
         self.normalised = {node.input[0]: 0 for node in norms}
-        self._graph = graph
+        self._graph, self._precision = graph, precision
         self._streamed = set().union(*map(graph.descendants, rates))
         self._made_by = {name: node for node in graph.nodes for name in node.output}
         self._readers = Counter(name for node in graph.nodes for name in node.input)
@@ -169,7 +172,14 @@ class Plan:
     ) -> None:
         source, *addends = (self.timings[name] for name in inputs)
         tile = _TILE_AT_FRAME_RATE if source.rate == 1 else _TILE
-        layer = Convolution(weights, bias, dilation, tile=tile, snake=bool(activation.snake))
+        layer = Convolution(
+            weights,
+            bias,
+            dilation,
+            tile=tile,
+            snake=bool(activation.snake),
+            precision=self._precision,
+        )
         if activation.norm:
             self.normalised[activation.norm.source] = layer.inputs
         lag = max([source.lag + layer.reach - pads[0], *(addend.lag for addend in addends)])

@@ -20,9 +20,18 @@ from numpy.typing import NDArray
 
 from voxroute_backends.vocoder.jit import Value
 
-# Reciprocals keep the rounding small.
-_PAIRS = (1, 2, 1 / 2, 4, 1 / 4, 4 / 3, 3 / 4)
-MAX_TAPS = 2 * len(_PAIRS) + 1
+# For each number of pairs, close to those that magnify rounding the least.
+_PAIRS = (
+    (),
+    (1,),
+    (1, 2),
+    (1, 2, 1 / 2),
+    (5 / 4, 4 / 5, 5 / 2, 2 / 5),
+    (1, 3 / 2, 2 / 3, 3, 1 / 3),
+    (8 / 7, 7 / 8, 5 / 3, 3 / 5, 3, 1 / 3),
+    (1, 4 / 3, 3 / 4, 2, 1 / 2, 4, 1 / 4),
+)
+MAX_TAPS = 2 * len(_PAIRS[-1]) + 1
 
 
 @dataclass(frozen=True)
@@ -31,9 +40,9 @@ class Tiling:
     taps: int
 
     @classmethod
-    def fitting(cls, taps: int, most_outputs: int) -> Self:
-        """The largest tile whose points come out in pairs."""
-        outputs = min(most_outputs, MAX_TAPS + 2 - taps)
+    def fitting(cls, taps: int, most_outputs: int, most_points: int) -> Self:
+        """The largest tile whose points come out in pairs. A long filter gets those it needs."""
+        outputs = max(min(most_outputs, most_points + 1 - taps), 2)
         return cls(1 if taps == 1 else outputs - (outputs + taps + 1) % 2, taps)
 
     @property
@@ -42,7 +51,7 @@ class Tiling:
 
     @property
     def _pairs(self) -> Sequence[float]:
-        return _PAIRS[: (self.points - 1) // 2]
+        return _PAIRS[(self.points - 1) // 2]
 
     @property
     def _finite(self) -> list[float]:

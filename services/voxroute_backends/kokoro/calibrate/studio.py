@@ -17,7 +17,7 @@ from voxroute_backends.kokoro.files import load_vocabulary, model_path
 from voxroute_backends.kokoro.g2p import Tokenizer
 from voxroute_backends.kokoro.generator import Rendering, Sentence
 from voxroute_backends.kokoro.graphs import KNOWN_MODEL_SHA256
-from voxroute_backends.kokoro.model import CutModel, Encoding
+from voxroute_backends.kokoro.model import INTEGERS, CutModel, Encoding
 from voxroute_backends.kokoro.predictor import Predictor
 from voxroute_backends.kokoro.settings import KokoroSettings
 from voxroute_backends.kokoro.stock import SAMPLE_RATE
@@ -57,7 +57,7 @@ class Studio:
         if file_sha256(path) != KNOWN_MODEL_SHA256:
             raise StartupError(f"{path} is not the known model file, so it cannot be calibrated")
         self._model = CutModel(path, resources)
-        self._model.hold_decoder("int8")
+        self._model.hold(INTEGERS)
         self._vocabulary = load_vocabulary(settings.folder)
         self._tokenizer = Tokenizer(self._vocabulary)
         # Not misaki, so that installing it changes nothing.
@@ -69,12 +69,12 @@ class Studio:
         return [Observation(s.describe(), exact.means, exact.variances) for s, exact in takes]
 
     def validate(self, voice: KokoroVoice, predictor: Predictor) -> Validation:
-        """In int8, which is the further from the published model."""
+        """In integers, which are the further from the published model."""
         distances, levels = [], []
         for case in validation_cases(voice):
             exact = self._take(voice, case)[1].audio
             encoding = self._encode(voice, self._tokens(case.text, voice.language), case.speed)
-            speech = self._model.speak_windowed(encoding, voice, predictor, "int8")
+            speech = self._model.speak_windowed(encoding, voice, predictor)
             windowed = np.concatenate(list(speech))
             distances.append(log_mel_distance_db(windowed, exact, SAMPLE_RATE))
             levels.append(abs(level_difference_db(windowed, exact)))

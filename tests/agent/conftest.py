@@ -20,7 +20,10 @@ from voxroute_core.audio.samples import audible_span
 def speech():
     """The question at 16 kHz, with no silence around it."""
     name = "en_US-ljspeech-medium"
-    engine = PiperEngine(PiperSettings(voices=[name], noise_scale=0, noise_w_scale=0), resources())
+    settings = PiperSettings(
+        voices=[name], noise_scale=0, noise_w_scale=0, vocoder_precision="fp32"
+    )
+    engine = PiperEngine(settings, resources())
     rate = engine.load().voices[0].sample_rate
     samples = soxr.resample(samples_of(engine, QUESTION, f"piper/{name}"), rate, 16_000)
     return samples[slice(*audible_span(samples))]

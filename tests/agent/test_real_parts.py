@@ -13,6 +13,7 @@ from huggingface_hub import snapshot_download
 
 import voxroute
 from tests.agent.calls import QUESTION, hang_up, only
+from tests.support.repeatable import make_piper_repeatable
 from tests.support.servers import http_get
 from tests.support.whisper import model_folder, transcribe, word_error_rate, words
 from voxroute.conversation_events import ReplyText, StageTimes, Transcript
@@ -58,8 +59,7 @@ def addresses(chat_settings):
     with LocalStack() as stack, pytest.MonkeyPatch.context() as patch:
         for name, value in settings.items():
             patch.setenv(f"VOXROUTE_AGENT_{name}", value)
-        patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")
-        patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+        make_piper_repeatable(patch)
         backend = stack.start_backend("piper")
         yield {"backend": backend.address, "router": stack.start_router([backend.address]).address}
 

@@ -57,7 +57,7 @@ def test_the_windowed_path_stays_close_to_the_stock_graph(loaded, stock, name, m
     # Windows grow with the machine's speed, and the count below must not depend on that.
     monkeypatch.setattr(windows, "_MAX_GROWTH", windows._MIN_GROWTH)
     distances = []
-    for text, speed in [(TEXT, 1.0), ("Right.", 1.0), ("Where did you park the van?", 1.4)]:
+    for text, speed in [(TEXT, 1.0), ("Done.", 1.0), ("Where did you park the van?", 1.4)]:
         chunks = chunks_of(loaded[0], text, f"kokoro/{name}", profile="windowed", speed=speed)
         samples, expected = np.concatenate(chunks), stock(text, {name: 1}, speed)
         assert len(chunks) > (3 if " " in text else 2)

@@ -5,6 +5,7 @@ import onnx
 import pytest
 
 from tests.bench.fleets import BRIEF, bench
+from tests.support.repeatable import make_piper_repeatable
 from tests.support.servers import hear
 from tests.support.whisper import model_folder
 from voxroute import connect
@@ -22,8 +23,7 @@ pytestmark = pytest.mark.fleet
 @pytest.fixture(scope="module")
 def piper():
     with LocalStack() as stack, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")  # Piper's noise cannot be seeded.
-        patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+        make_piper_repeatable(patch)
         yield stack.start_backend("piper").address
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.repeatable import make_piper_repeatable
 from voxroute.stack import DEFAULT_ENGINES, LocalStack
 
 
@@ -7,9 +8,8 @@ from voxroute.stack import DEFAULT_ENGINES, LocalStack
 def stack(kokoro_voices):
     """A router, Kokoro and Piper, as three processes."""
     with LocalStack() as running:
-        with pytest.MonkeyPatch.context() as patch:  # Piper's noise cannot be seeded.
-            patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")
-            patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+        with pytest.MonkeyPatch.context() as patch:
+            make_piper_repeatable(patch)
             running.start(DEFAULT_ENGINES)
         assert [child.name for child in running.children] == ["kokoro", "piper", "router"]
         yield running

@@ -6,6 +6,7 @@ import pytest
 
 import voxroute
 from tests.support.conversations import of_kind
+from tests.support.repeatable import make_piper_repeatable
 from tests.support.servers import Heard
 from tests.support.unhurried import unhurried_stack
 from tests.support.whisper import edit_distance, transcribe, words
@@ -22,8 +23,7 @@ TEXT = (
     ("engine", "fault"), [("kokoro", signal.SIGKILL), ("piper", signal.SIGSTOP)]
 )
 def test_no_word_is_lost_and_at_most_one_is_repeated(kokoro_voices, monkeypatch, engine, fault):
-    monkeypatch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")  # Piper's noise cannot be seeded.
-    monkeypatch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+    make_piper_repeatable(monkeypatch)
     with (
         unhurried_stack(engine) as stack,
         voxroute.connect_sync(stack.start([engine] * 2).address) as client,

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
+from tests.support.repeatable import make_piper_repeatable
 from tests.support.whisper import model_folder
 from voxroute.stack import LocalStack
 
@@ -18,9 +19,8 @@ collect_ignore_glob = [] if find_spec("pipecat") else ["*.py"]
 def router():
     """A router and Piper, as two processes."""
     with LocalStack() as running:
-        with pytest.MonkeyPatch.context() as patch:  # Piper's noise cannot be seeded.
-            patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")
-            patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+        with pytest.MonkeyPatch.context() as patch:
+            make_piper_repeatable(patch)
             running.start(["piper"])
         yield running.children[-1]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.repeatable import make_piper_repeatable
 from voxroute.stack import LocalStack
 
 
@@ -17,9 +18,8 @@ def module():
 def stack():
     """A router and Piper, as two processes."""
     with LocalStack() as running:
-        with pytest.MonkeyPatch.context() as patch:  # Piper's noise cannot be seeded.
-            patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")
-            patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+        with pytest.MonkeyPatch.context() as patch:
+            make_piper_repeatable(patch)
             running.start(["piper"])
         yield running
 

@@ -5,6 +5,7 @@ import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
 from tests.playground.tab import Tab
+from tests.support.repeatable import make_piper_repeatable
 from tests.support.servers import Servers
 from voxroute.stack import LocalStack
 
@@ -48,8 +49,7 @@ async def visit(browser, servers):
 @pytest.fixture(scope="session")
 def piper_stack():
     with LocalStack() as stack:
-        with pytest.MonkeyPatch.context() as patch:  # Piper's noise cannot be seeded.
-            patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")
-            patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+        with pytest.MonkeyPatch.context() as patch:
+            make_piper_repeatable(patch)
             stack.start(["piper"])
         yield stack

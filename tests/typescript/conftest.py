@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.repeatable import make_piper_repeatable
 from tests.typescript.project import Project
 from voxroute.stack import LocalStack
 
@@ -13,8 +14,7 @@ def project(tmp_path_factory):
 def piper():
     """The address of a router in front of Piper."""
     with LocalStack() as stack:
-        with pytest.MonkeyPatch.context() as patch:  # Piper's noise cannot be seeded.
-            patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")
-            patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+        with pytest.MonkeyPatch.context() as patch:
+            make_piper_repeatable(patch)
             router = stack.start(["piper"])
         yield router.address

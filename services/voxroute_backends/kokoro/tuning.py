@@ -5,6 +5,7 @@ from functools import partial
 from voxroute_backends.kokoro.model import CutModel, Encoding, Precisions
 from voxroute_backends.kokoro.settings import KokoroSettings
 from voxroute_backends.kokoro.stock import SAMPLE_RATE
+from voxroute_backends.memory import release_free_memory
 from voxroute_backends.precision import choose_precision
 
 
@@ -25,3 +26,4 @@ def tune(model: CutModel, settings: KokoroSettings, sample: Encoding) -> None:
         vocode = partial(render, model.decode(sample))
         vocoder = choose_precision("vocoder", "int16", vocode, lambda r: r.audio, SAMPLE_RATE)
     model.hold(Precisions(decoder, vocoder))
+    release_free_memory()

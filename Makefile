@@ -131,7 +131,7 @@ $(UV):
 	.tools/bin/pip install --quiet --disable-pip-version-check 'uv>=0.13,<0.14'
 
 .venv/.installed: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --quiet --locked --extra local --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+	$(UV) sync --quiet --locked --compile-bytecode --extra local --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
 	touch $@
 
 build/deploy-tools/.installed: tools/deploy_tools.sh

@@ -5,6 +5,7 @@ import json
 import logging
 import shutil
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -48,7 +49,9 @@ def derived_graphs(cache_dir: Path, recipe: str, model_sha256: str, build: Build
 def _is_intact(folder: Path) -> bool:
     try:
         hashes = json.loads((folder / _MANIFEST).read_bytes())
-        return bool(hashes) and all(file_sha256(folder / name) == hashes[name] for name in hashes)
+        with ThreadPoolExecutor() as readers:
+            found = readers.map(file_sha256, [folder / name for name in hashes])
+            return bool(hashes) and dict(zip(hashes, found, strict=True)) == hashes
     except (OSError, ValueError, TypeError, IndexError):
         return False
 

@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from voxroute_backends.engine import Capabilities, Engine, EngineRequest, TimedSpeech, VoiceInfo
-from voxroute_backends.memory import release_free_memory
 from voxroute_backends.phonemes.phoneme import Run
 from voxroute_backends.phonemes.timing import Reading, timed_speech
 from voxroute_backends.piper.files import card_beside, voice_files
@@ -96,7 +95,6 @@ class PiperEngine(Engine[PiperSettings]):
             precision=self.settings.vocoder_precision,
             sample_rate=sample_rate,
         )
-        release_free_memory()
         self._lanes = model.lanes
         self._voices[name] = frontend, model
         return VoiceInfo(

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from voxroute_backends.engine import Resources, Speech
+from voxroute_backends.memory import release_free_memory
 from voxroute_backends.onnx.cache import derived_graphs, file_sha256
 from voxroute_backends.onnx.graph import Graph, UnsupportedGraphError
 from voxroute_backends.onnx.session import Session, Tensor
@@ -21,7 +22,7 @@ from voxroute_core.audio.samples import Samples
 
 _RECIPE = "piper-2"
 # At the usual rate. Slower rates only have more time in hand.
-_SCHEDULE = Schedule(opening=15, largest=160, frame_seconds=256 / 22_050)
+_SCHEDULE = Schedule(opening=15, largest=96, frame_seconds=256 / 22_050)
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ class StockModel:
 
     def __init__(self, path: Path, lanes: Lanes) -> None:
         self.lanes = lanes
-        self._session = Session(path, lanes.threads, keep_memory=False)
+        self._session = Session(path, lanes.threads, arena="freed")
 
     def speak(self, inputs: Mapping[str, Tensor]) -> Speech:
         yield self._session.run(**inputs)[self._session.outputs[0]].ravel()
@@ -42,7 +43,7 @@ class WindowedModel:
 
     def __init__(self, front: Path, network: Network, lanes: Lanes) -> None:
         self.lanes, self.precision = lanes, network.precision
-        self._front = Session(front, lanes.threads)
+        self._front = Session(front, lanes.threads, arena="none")
         self._network = network
 
     def speak(self, inputs: Mapping[str, Tensor]) -> Speech:
@@ -77,33 +78,43 @@ def load_model(
     sample_rate: int,
 ) -> StockModel | WindowedModel:
     """`example` is any sentence's inputs. The first voice chooses the `lanes` for all."""
-
-    @cache
-    def network(precision: Precision) -> Network:
-        graph = Graph.load(folder / "back.onnx")
-        return Network(graph, {"latent": 1}, _speaker(example), precision)
-
-    @cache
-    def window() -> dict[str, Tensor]:
-        latent = Session(folder / "front.onnx", threads=1).run(**example)["latent"]
-        return {"latent": latent[:, :, : _SCHEDULE.largest]}
-
-    def compute(crew: Crew, precision: Precision) -> Samples:
-        return network(precision).start(_speaker(example)).push(window(), crew, last=True)
-
-    first: Precision = "fp32" if precision == "auto" else precision
     build = partial(build_graphs, path, example)
     try:
         folder = derived_graphs(resources.cache_dir, _RECIPE, file_sha256(path), build)
-        network(first)
+        network, lanes = _tuned(folder, example, resources, lanes, precision, sample_rate)
     except UnsupportedGraphError as error:
         logger.warning("%s will speak a whole sentence at a time: %s", path.name, error)
         return StockModel(path, lanes or Lanes(1, resources.threads))
-    lanes = lanes or Lanes.measured(resources, partial(compute, precision=first))
+    return WindowedModel(folder / "front.onnx", network, lanes)
+
+
+def _tuned(
+    folder: Path,
+    example: Mapping[str, Tensor],
+    resources: Resources,
+    lanes: Lanes | None,
+    precision: Precision | Literal["auto"],
+    sample_rate: int,
+) -> tuple[Network, Lanes]:
+    """Both networks at once are the peak of memory, so nothing else is held meanwhile."""
+    latent = Session(folder / "front.onnx", threads=1).run(**example)["latent"]
+    window, speaker = {"latent": latent[:, :, : _SCHEDULE.largest].copy()}, _speaker(example)
+    del latent
+    graph = Graph.load(folder / "back.onnx")
+    release_free_memory()
+    wanted: list[Precision] = ["fp32", "int16"] if precision == "auto" else [precision]
+    networks = {name: Network(graph, {"latent": 1}, speaker, name) for name in wanted}
+    del graph
+    release_free_memory()
+
+    def compute(crew: Crew, precision: Precision) -> Samples:
+        return networks[precision].start(speaker).push(window, crew, last=True)
+
+    lanes = lanes or Lanes.measured(resources, partial(compute, precision=wanted[0]))
     if precision == "auto":
         vocode = partial(compute, Crew(lanes.threads))
         precision = choose_precision("vocoder", "int16", vocode, lambda audio: audio, sample_rate)
-    return WindowedModel(folder / "front.onnx", network(precision), lanes)
+    return networks[precision], lanes
 
 
 def _speaker(inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -11,6 +11,7 @@ from voxroute_backends.engine import Resources, Speech
 from voxroute_backends.kokoro.durations import FRAME_SECONDS, FRAMES_PER_DURATION
 from voxroute_backends.kokoro.graphs import COLUMNS_PER_FRAME, STFT_HOP, STFT_SIZE
 from voxroute_backends.kokoro.predictor import describe_sentence
+from voxroute_backends.kokoro.spectrum import Spectrum
 from voxroute_backends.onnx.graph import Graph
 from voxroute_backends.onnx.session import Session, Tensor
 from voxroute_backends.vocoder.activation import Moments
@@ -60,7 +61,7 @@ class Rendering(NamedTuple):
 class Generator:
     def __init__(self, folder: Path, resources: Resources) -> None:
         self._excitation = Session(folder / "excitation.onnx", threads=1)
-        self._spectrum = Session(folder / "spectrum.onnx", threads=1)
+        self._spectrum = Spectrum(folder / "spectrum.onnx")
         self._graph_file = folder / "generator.onnx"
         self._networks: dict[Precision, Network] = {}
         self.hold("fp32")
@@ -133,7 +134,7 @@ class Generator:
             samples = slice(first_column * STFT_HOP, end * COLUMNS_PER_FRAME * STFT_HOP + STFT_SIZE)
             return {
                 "features": sentence.features[:, :, start:end],
-                **self._spectrum.run(excitation=excitation[:, samples]),
+                "spectrum": self._spectrum.of(excitation[:, samples], self.lanes.crew),
             }
 
         return window

@@ -19,7 +19,7 @@ from voxroute_backends.vocoder.plan import SNAKE
 
 KNOWN_MODEL_SHA256 = "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"
 """The file whose tensors are named below."""
-RECIPE, WHOLE_RECIPE = "kokoro-4", "kokoro-whole-1"
+RECIPE, WHOLE_RECIPE = "kokoro-5", "kokoro-whole-1"
 SAMPLES_PER_FRAME = 300
 COLUMNS_PER_FRAME = 60
 """Of the excitation's spectrum, which has one column more at its start."""
@@ -49,7 +49,7 @@ def build_graphs(path: Path) -> Iterator[tuple[str, bytes]]:
     yield "decoder-int8.onnx", with_int8_convolutions(decoder).export(types, _FEATURES)
     excitation = graph.between(_PITCH, _EXCITATION)
     yield "excitation.onnx", excitation.export({"f0": FLOAT}, _EXCITATION)
-    spectrum = graph.between(_EXCITATION, _SPECTRUM)
+    spectrum = _without_overlap(graph.between(_EXCITATION, _SPECTRUM))
     yield "spectrum.onnx", spectrum.export({"excitation": FLOAT}, _SPECTRUM)
     generator = _condensed(graph.between(_FEATURES | _SPECTRUM, {AUDIO: "waveform"}))
     types = dict.fromkeys([*_FEATURES, *_SPECTRUM, "style"], FLOAT)
@@ -60,6 +60,13 @@ def build_whole_graph(path: Path) -> Iterator[tuple[str, bytes]]:
     """As published, but it also gives the durations."""
     outputs = _DURATIONS | {AUDIO: "waveform"}
     yield "whole.onnx", Graph.load(path).between({}, outputs).export(_TEXT_TYPES, outputs)
+
+
+def _without_overlap(spectrum: Graph) -> Graph:
+    """It then takes each column's samples in turn, and so can be given any choice of columns."""
+    (transform,) = (node for node in spectrum.nodes if node.op_type == "STFT")
+    transform.input[1] = spectrum.constant(np.array(STFT_SIZE, np.int64))
+    return spectrum
 
 
 def _condensed(generator: Graph) -> Graph:

@@ -58,12 +58,14 @@ def _terms(graph: Graph, source: str, weights: Tensor, pads: list[int]) -> list[
     quantised = graph.constant(np.round(matrix / steps).astype(np.int8))
 
     rows = add("Transpose", [source], perm=[0, 2, 1])
+    if any(pads):  # The runtime's own Pad is several times slower.
+        before, after = (graph.constant(np.zeros((1, count, inputs), np.float32)) for count in pads)
+        rows = add("Concat", [before, rows, after], axis=1)
     # The runtime takes one scale for the whole tensor, which would leave quiet moments few bits.
     peaks = add("Add", [add("ReduceMax", [add("Abs", [rows]), integers(2)]), graph.constant(_TINY)])
     operands = [add("Div", [rows, peaks]), quantised, graph.constant(steps)]
     terms = add("Mul", [add("DynamicQuantizeMatMul", operands, domain="com.microsoft"), peaks])
 
-    terms = add("Pad", [terms, integers(0, pads[0], 0, 0, pads[1], 0)])
     shifted = []
     for tap in range(taps):
         starts = integers(tap, tap * outputs)

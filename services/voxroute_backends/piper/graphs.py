@@ -19,6 +19,7 @@ from voxroute_backends.onnx.graph import (
     element_types,
     with_inputs,
 )
+from voxroute_backends.onnx.layer_norm import with_layer_norms
 from voxroute_backends.onnx.session import Tensor
 from voxroute_backends.vocoder.network import AUDIO
 
@@ -30,7 +31,10 @@ def build_graphs(path: Path, example: Mapping[str, Tensor]) -> Iterator[tuple[st
     graph = Graph.load(path)
     durations, latent = _last(graph, "Ceil").output[0], _sampled_prior(graph)
     outputs = {"latent": latent, "durations": durations}
-    yield "front.onnx", graph.between({}, outputs).export(element_types(example), outputs)
+    yield (
+        "front.onnx",
+        with_layer_norms(graph).between({}, outputs).export(element_types(example), outputs),
+    )
 
     frame_masks = graph.descendants(durations) - graph.descendants(latent)
     back = _without_masks(graph, latent, frame_masks)

@@ -20,7 +20,7 @@ from voxroute_backends.vocoder.products import Precision
 from voxroute_backends.vocoder.windows import Extent, Schedule, speak_in_windows
 from voxroute_core.audio.samples import Samples
 
-_RECIPE = "piper-2"
+_RECIPE = "piper-3"
 # At the usual rate. Slower rates only have more time in hand.
 _SCHEDULE = Schedule(opening=15, largest=96, frame_seconds=256 / 22_050)
 
@@ -43,7 +43,7 @@ class WindowedModel:
 
     def __init__(self, front: Path, network: Network, lanes: Lanes) -> None:
         self.lanes, self.precision = lanes, network.precision
-        self._front = Session(front, lanes.threads, arena="none")
+        self._front = Session(front, lanes.threads)
         self._network = network
 
     def speak(self, inputs: Mapping[str, Tensor]) -> Speech:

@@ -6,11 +6,11 @@ while a window is being computed, offering their core at every turn, and sleep b
 
 import ctypes
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -20,6 +20,8 @@ from voxroute_backends.vocoder.rows import address_of, aligned
 
 SCRATCH_FLOATS = 4 << 20
 """For each thread. Only the pages that are used take memory."""
+
+_Item = TypeVar("_Item")
 
 
 class _Scratch(threading.local):
@@ -63,6 +65,11 @@ class Crew:
         self._board.kernel, self._board.job = kernel.address, address_of(packed)
         self._board.unfinished = pieces
         self._lead.call(ctypes.addressof(self._board), _scratch.address, pieces)
+
+    def map(self, function: Callable[[_Item], _Item], items: Sequence[_Item]) -> list[_Item]:
+        """For work outside the kernels that releases the interpreter's lock. Not while at work."""
+        others = self._helpers.map(function, items[1:])
+        return [function(items[0]), *others]
 
     def _serve(self, shift: int) -> None:
         self._help.call(ctypes.addressof(self._board), _scratch.address, shift)

@@ -1,5 +1,7 @@
 """Makes one node of each layer norm that an export spells out in nine."""
 
+from collections.abc import Container
+
 from onnx import NodeProto
 
 from voxroute_backends.onnx.graph import Graph, attribute
@@ -9,13 +11,15 @@ _OUTER = ("Add", "Mul", "Div", "Sub")
 _DEVIATION = ("Sqrt", "Add", "ReduceMean", "Pow", "Sub")
 
 
-def with_layer_norms(graph: Graph) -> Graph:
-    """The nodes that they replace stay, unread."""
+def with_layer_norms(graph: Graph, spared: Container[str]) -> Graph:
+    """But for those whose outputs are `spared`. The nodes that are replaced stay, unread."""
     made_by = {name: node for node in graph.nodes for name in node.output}
     result = graph.empty_copy()
     result.shapes = graph.shapes
     for node in graph.nodes:
-        if found := _norm_ending_in(graph, made_by, node.output[0]):
+        if node.output[0] not in spared and (
+            found := _norm_ending_in(graph, made_by, node.output[0])
+        ):
             inputs, epsilon = found
             result.add("LayerNormalization", inputs, node.output[0], epsilon=epsilon)
         else:

@@ -31,10 +31,10 @@ def build_graphs(path: Path, example: Mapping[str, Tensor]) -> Iterator[tuple[st
     graph = Graph.load(path)
     durations, latent = _last(graph, "Ceil").output[0], _sampled_prior(graph)
     outputs = {"latent": latent, "durations": durations}
-    yield (
-        "front.onnx",
-        with_layer_norms(graph).between({}, outputs).export(element_types(example), outputs),
-    )
+    # One node rounds differently. Durations are whole numbers, but the sound would show it.
+    sounding = graph.between({"durations": durations}, {"latent": latent})
+    front = with_layer_norms(graph, spared={node.output[0] for node in sounding.nodes})
+    yield "front.onnx", front.between({}, outputs).export(element_types(example), outputs)
 
     frame_masks = graph.descendants(durations) - graph.descendants(latent)
     back = _without_masks(graph, latent, frame_masks)

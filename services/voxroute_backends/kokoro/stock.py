@@ -23,7 +23,7 @@ def text_inputs(tokens: Sequence[int], style: Tensor, speed: float) -> dict[str,
 
 class StockModel:
     def __init__(self, path: Path, threads: int, hardware: Hardware = "cpu") -> None:
-        self._session = Session(path, threads, arena="freed", hardware=hardware)
+        self._session = Session(path, threads, keep_memory=False, hardware=hardware)
         names = self._session.inputs
         if len(names) != 3 or names[0] not in _TOKEN_INPUTS:
             raise StartupError(f"{path} is not a Kokoro model: its inputs are {', '.join(names)}")

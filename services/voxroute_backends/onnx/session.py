@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import onnxruntime
 from numpy.typing import NDArray
@@ -26,16 +26,14 @@ class Session:
         model: Path | bytes,
         threads: int,
         *,
-        arena: Literal["kept", "freed", "none"] = "kept",
+        keep_memory: bool = True,
         hardware: Hardware = "cpu",
     ) -> None:
-        """The runtime's `arena` is fastest kept between runs, but then holds the largest run's
-        buffers. With none, they share the process's heap."""
+        """`keep_memory` reuses buffers between runs. It is faster, but keeps the largest run's."""
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # Given the whole machine, the runtime does better by itself: it pins a thread to each core.
         options.intra_op_num_threads = 0 if threads == os.cpu_count() else threads
-        options.enable_cpu_mem_arena = arena != "none"
         options.enable_mem_pattern = False  # Planned per input shape, and shapes rarely repeat.
         # In the file's order. The default starts branches early, and holds their tensors.
         options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
@@ -64,7 +62,7 @@ class Session:
             )
         release_free_memory()
         self._run_options = onnxruntime.RunOptions()
-        if arena == "freed":
+        if not keep_memory:
             self._run_options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self.inputs: list[str] = [tensor.name for tensor in self._session.get_inputs()]
         self.outputs: list[str] = [tensor.name for tensor in self._session.get_outputs()]

@@ -22,7 +22,7 @@ from voxroute_core.audio.samples import Samples
 
 _RECIPE = "piper-3"
 # At the usual rate. Slower rates only have more time in hand.
-_SCHEDULE = Schedule(opening=15, largest=96, frame_seconds=256 / 22_050)
+_SCHEDULE = Schedule(opening=15, largest=80, frame_seconds=256 / 22_050)
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class StockModel:
 
     def __init__(self, path: Path, lanes: Lanes) -> None:
         self.lanes = lanes
-        self._session = Session(path, lanes.threads, arena="freed")
+        self._session = Session(path, lanes.threads, keep_memory=False)
 
     def speak(self, inputs: Mapping[str, Tensor]) -> Speech:
         yield self._session.run(**inputs)[self._session.outputs[0]].ravel()

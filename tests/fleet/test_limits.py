@@ -151,7 +151,8 @@ async def test_a_client_that_never_reads_costs_little_and_is_ended(servers, text
 
     # Without this the client's own transport would take in megabytes.
     small_window = [("grpc.http2.bdp_probe", 0)]
-    async with grpc.aio.insecure_channel(router.address, small_window) as channel:
+    # Not grpc.aio, which may report its own failed write in place of the server's status.
+    with grpc.insecure_channel(router.address, small_window) as channel:
         call = speech_pb2_grpc.SpeechServiceStub(channel).Synthesize(endless())
         await eventually(lambda: metric(router, "voxroute_errors_total", code="DEADLINE_EXCEEDED"))
         assert request.ByteSize() < sent_bytes < MAX_TAKEN_BYTES
@@ -163,6 +164,6 @@ async def test_a_client_that_never_reads_costs_little_and_is_ended(servers, text
         assert sum(segments[:-1]) < 2 + 3
         assert (await spoken(router)).chunks
         with pytest.raises(grpc.RpcError):
-            _ = [response async for response in call]
-        assert await call.code() is grpc.StatusCode.DEADLINE_EXCEEDED
+            await asyncio.to_thread(list, call)
+        assert call.code() is grpc.StatusCode.DEADLINE_EXCEEDED
         assert [asked.text for asked in engine.requests[len(segments) :]] == ["Hello there."]

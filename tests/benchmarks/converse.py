@@ -209,7 +209,7 @@ async def idle_conversations(router):
     before = megabytes(router)
     async with AsyncExitStack() as calls:
         for text in islice(cycle(SHORT_TURNS), IDLE_CONVERSATIONS):
-            with patch("voxroute.client.CHANNEL_OPTIONS", own_connection):
+            with patch("voxroute.security.CHANNEL_OPTIONS", own_connection):
                 client = await calls.enter_async_context(voxroute.connect(router.address))
             conversation = await calls.enter_async_context(client.converse(voice=VOICES["piper"]))
             await speak(conversation, text)

@@ -85,13 +85,13 @@ router:
 backends:
   kokoro:
     engine: kokoro
-    # Measured: 1.0 GB, or 1.2 GB while it builds its graphs. Its streams were counted on two cores.
+    # Measured: 1.2 GB at its peak. Its streams were counted on two cores.
     resources:
       requests: {cpu: 2, memory: 1280Mi}
       limits: {memory: 2Gi}
   piper:
     engine: piper
-    # Measured with one voice: 324 MB, or 420 MB while it builds its graphs.
+    # Measured with one voice: 420 MB at its peak.
     resources:
       requests: {cpu: 1, memory: 448Mi}
       limits: {memory: 1Gi}

@@ -454,8 +454,10 @@ type Capabilities struct {
 	MinEngineSpeed *float64 `protobuf:"fixed64,10,opt,name=min_engine_speed,json=minEngineSpeed,proto3,oneof" json:"min_engine_speed,omitempty"`
 	// The highest. Default: no limit.
 	MaxEngineSpeed *float64 `protobuf:"fixed64,11,opt,name=max_engine_speed,json=maxEngineSpeed,proto3,oneof" json:"max_engine_speed,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// It obeys `PreparedSegment.exact`. Default: it takes a voice's `fast_path` regardless.
+	TakesExact    bool `protobuf:"varint,13,opt,name=takes_exact,json=takesExact,proto3" json:"takes_exact,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Capabilities) Reset() {
@@ -563,6 +565,13 @@ func (x *Capabilities) GetMaxEngineSpeed() float64 {
 		return *x.MaxEngineSpeed
 	}
 	return 0
+}
+
+func (x *Capabilities) GetTakesExact() bool {
+	if x != nil {
+		return x.TakesExact
+	}
+	return false
 }
 
 // What one way of computing speech costs with the engine to itself, as measured at warm-up and
@@ -783,7 +792,7 @@ const file_voxroute_v1_backend_proto_rawDesc = "" +
 	"\tcpu_pools\x18\a \x03(\v2\x14.voxroute.v1.CpuPoolR\bcpuPools\"/\n" +
 	"\aCpuPool\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
-	"\x05cores\x18\x02 \x01(\x02R\x05cores\"\xd9\x03\n" +
+	"\x05cores\x18\x02 \x01(\x02R\x05cores\"\xfa\x03\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06engine\x18\x01 \x01(\tR\x06engine\x121\n" +
 	"\bhardware\x18\x02 \x01(\x0e2\x15.voxroute.v1.HardwareR\bhardware\x12*\n" +
@@ -796,7 +805,9 @@ const file_voxroute_v1_backend_proto_rawDesc = "" +
 	"\x06tuning\x18\t \x01(\tR\x06tuning\x12-\n" +
 	"\x10min_engine_speed\x18\n" +
 	" \x01(\x01H\x00R\x0eminEngineSpeed\x88\x01\x01\x12-\n" +
-	"\x10max_engine_speed\x18\v \x01(\x01H\x01R\x0emaxEngineSpeed\x88\x01\x01B\x13\n" +
+	"\x10max_engine_speed\x18\v \x01(\x01H\x01R\x0emaxEngineSpeed\x88\x01\x01\x12\x1f\n" +
+	"\vtakes_exact\x18\r \x01(\bR\n" +
+	"takesExactB\x13\n" +
 	"\x11_min_engine_speedB\x13\n" +
 	"\x11_max_engine_speed\"\xb3\x02\n" +
 	"\x04Cost\x12\x18\n" +

@@ -240,7 +240,10 @@ type SynthesisConfig struct {
 	// Send audio no faster than it plays. Default: as soon as it is computed.
 	Pacing *Pacing `protobuf:"bytes,9,opt,name=pacing,proto3" json:"pacing,omitempty"`
 	// Where the server chooses the voice, it takes one of this gender. Default: any.
-	Gender        Gender `protobuf:"varint,10,opt,name=gender,proto3,enum=voxroute.v1.Gender" json:"gender,omitempty"`
+	Gender Gender `protobuf:"varint,10,opt,name=gender,proto3,enum=voxroute.v1.Gender" json:"gender,omitempty"`
+	// Take no shortcut that changes the sound: leave out a voice's `fast_path`, and never open on a
+	// sentence's first words. First audio comes later. Default: shortcuts are taken.
+	Exact         bool `protobuf:"varint,11,opt,name=exact,proto3" json:"exact,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +357,13 @@ func (x *SynthesisConfig) GetGender() Gender {
 		return x.Gender
 	}
 	return Gender_GENDER_UNSPECIFIED
+}
+
+func (x *SynthesisConfig) GetExact() bool {
+	if x != nil {
+		return x.Exact
+	}
+	return false
 }
 
 type isSynthesisConfig_CustomVoice interface {
@@ -932,7 +942,7 @@ var File_voxroute_v1_config_proto protoreflect.FileDescriptor
 
 const file_voxroute_v1_config_proto_rawDesc = "" +
 	"\n" +
-	"\x18voxroute/v1/config.proto\x12\vvoxroute.v1\x1a\x17voxroute/v1/voice.proto\"\xd2\x03\n" +
+	"\x18voxroute/v1/config.proto\x12\vvoxroute.v1\x1a\x17voxroute/v1/voice.proto\"\xe8\x03\n" +
 	"\x0fSynthesisConfig\x12\x14\n" +
 	"\x05voice\x18\x01 \x01(\tR\x05voice\x12\x1a\n" +
 	"\blanguage\x18\x02 \x01(\tR\blanguage\x12\x19\n" +
@@ -944,7 +954,8 @@ const file_voxroute_v1_config_proto_rawDesc = "" +
 	"\x06design\x18\b \x01(\v2\x18.voxroute.v1.VoiceDesignH\x00R\x06design\x12+\n" +
 	"\x06pacing\x18\t \x01(\v2\x13.voxroute.v1.PacingR\x06pacing\x12+\n" +
 	"\x06gender\x18\n" +
-	" \x01(\x0e2\x13.voxroute.v1.GenderR\x06genderB\x0e\n" +
+	" \x01(\x0e2\x13.voxroute.v1.GenderR\x06gender\x12\x14\n" +
+	"\x05exact\x18\v \x01(\bR\x05exactB\x0e\n" +
 	"\fcustom_voiceB\b\n" +
 	"\x06_speed\"2\n" +
 	"\x06Pacing\x12\x1c\n" +

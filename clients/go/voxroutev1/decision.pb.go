@@ -208,7 +208,10 @@ type Candidate struct {
 	// What became of it.
 	Verdict Verdict `protobuf:"varint,8,opt,name=verdict,proto3,enum=voxroute.v1.Verdict" json:"verdict,omitempty"`
 	// The verdict in words, for people. Its wording may change.
-	Reason        string `protobuf:"bytes,9,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,9,opt,name=reason,proto3" json:"reason,omitempty"`
+	// It would speak as `SynthesisConfig.exact` asks. A server that does not know that option leaves
+	// this unset.
+	Exact         bool `protobuf:"varint,10,opt,name=exact,proto3" json:"exact,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -306,6 +309,13 @@ func (x *Candidate) GetReason() string {
 	return ""
 }
 
+func (x *Candidate) GetExact() bool {
+	if x != nil {
+		return x.Exact
+	}
+	return false
+}
+
 // What a new stream can expect from a backend, given its measured cost and present load.
 type Prediction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -401,7 +411,7 @@ const file_voxroute_v1_decision_proto_rawDesc = "" +
 	"candidates\x12\x1f\n" +
 	"\vover_budget\x18\x03 \x01(\bR\n" +
 	"overBudget\x12 \n" +
-	"\vexplanation\x18\x04 \x01(\tR\vexplanation\"\xbd\x02\n" +
+	"\vexplanation\x18\x04 \x01(\tR\vexplanation\"\xd3\x02\n" +
 	"\tCandidate\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x16\n" +
 	"\x06engine\x18\x02 \x01(\tR\x06engine\x121\n" +
@@ -413,7 +423,9 @@ const file_voxroute_v1_decision_proto_rawDesc = "" +
 	"prediction\x18\a \x01(\v2\x17.voxroute.v1.PredictionR\n" +
 	"prediction\x12.\n" +
 	"\averdict\x18\b \x01(\x0e2\x14.voxroute.v1.VerdictR\averdict\x12\x16\n" +
-	"\x06reason\x18\t \x01(\tR\x06reason\"\xb8\x01\n" +
+	"\x06reason\x18\t \x01(\tR\x06reason\x12\x14\n" +
+	"\x05exact\x18\n" +
+	" \x01(\bR\x05exact\"\xb8\x01\n" +
 	"\n" +
 	"Prediction\x12$\n" +
 	"\x0efirst_audio_ms\x18\x01 \x01(\x02R\ffirstAudioMs\x12\x19\n" +

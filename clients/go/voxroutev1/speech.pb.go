@@ -194,8 +194,10 @@ type PreparedSegment struct {
 	Reservations *Reservations `protobuf:"bytes,17,opt,name=reservations,proto3" json:"reservations,omitempty"`
 	// Live calls use the same cores, so batch work leaves them free most of the time. Default: no.
 	BesideLiveCalls bool `protobuf:"varint,18,opt,name=beside_live_calls,json=besideLiveCalls,proto3" json:"beside_live_calls,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Leave out the voice's `fast_path`. See `Capabilities.takes_exact`. Default: take it.
+	Exact         bool `protobuf:"varint,20,opt,name=exact,proto3" json:"exact,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PreparedSegment) Reset() {
@@ -361,6 +363,13 @@ func (x *PreparedSegment) GetReservations() *Reservations {
 func (x *PreparedSegment) GetBesideLiveCalls() bool {
 	if x != nil {
 		return x.BesideLiveCalls
+	}
+	return false
+}
+
+func (x *PreparedSegment) GetExact() bool {
+	if x != nil {
+		return x.Exact
 	}
 	return false
 }
@@ -830,7 +839,7 @@ const file_voxroute_v1_speech_proto_rawDesc = "" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x12*\n" +
 	"\x05flush\x18\x03 \x01(\v2\x12.voxroute.v1.FlushH\x00R\x05flush\x128\n" +
 	"\asegment\x18\x04 \x01(\v2\x1c.voxroute.v1.PreparedSegmentH\x00R\asegmentB\a\n" +
-	"\x05input\"\xe1\x05\n" +
+	"\x05input\"\xf7\x05\n" +
 	"\x0fPreparedSegment\x12\x1b\n" +
 	"\tstream_id\x18\x01 \x01(\tR\bstreamId\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
@@ -852,7 +861,8 @@ const file_voxroute_v1_speech_proto_rawDesc = "" +
 	"\x05hints\x18\x0f \x03(\v2\x1e.voxroute.v1.PronunciationHintR\x05hints\x12\x1b\n" +
 	"\trouter_id\x18\x10 \x01(\tR\brouterId\x12=\n" +
 	"\freservations\x18\x11 \x01(\v2\x19.voxroute.v1.ReservationsR\freservations\x12*\n" +
-	"\x11beside_live_calls\x18\x12 \x01(\bR\x0fbesideLiveCallsB\x0e\n" +
+	"\x11beside_live_calls\x18\x12 \x01(\bR\x0fbesideLiveCalls\x12\x14\n" +
+	"\x05exact\x18\x14 \x01(\bR\x05exactB\x0e\n" +
 	"\fcustom_voiceB\b\n" +
 	"\x06_speed\"q\n" +
 	"\x11PronunciationHint\x12\x14\n" +

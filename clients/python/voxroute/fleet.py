@@ -64,6 +64,8 @@ class Candidate:
     verdict: str
     """`chosen`, `outranked`, `over_budget`, `too_slow`, or the filter that dropped it."""
     reason: str
+    exact: bool = False
+    """It would speak as the option `exact` asks. False from a server that does not know it."""
 
     @classmethod
     def from_proto(cls, candidate: decision_pb2.Candidate) -> Self:
@@ -79,6 +81,7 @@ class Candidate:
             real_time_factor=round(prediction.real_time_factor, 3) if prediction else None,
             verdict=VERDICT.name(candidate.verdict),
             reason=candidate.reason,
+            exact=candidate.exact,
         )
 
 

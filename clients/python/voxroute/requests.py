@@ -57,6 +57,8 @@ class Options(TypedDict, total=False):
     """`female` or `male`: for a voice that the server chooses."""
     speed: float | None
     """From 0.25 to 4."""
+    exact: bool
+    """Take no shortcut that changes the sound. First audio comes later."""
     budget_ms: float | None
     """Time allowed until the first audible sample."""
     strict: bool
@@ -128,6 +130,7 @@ def build_config(options: Options) -> config_pb2.SynthesisConfig:
         language=options.get("language") or "",
         gender=GENDER.number(gender, "gender") if gender else voice_pb2.GENDER_UNSPECIFIED,
         speed=options.get("speed"),
+        exact=options.get("exact", False),
         routing=config_pb2.RoutingPreferences(
             budget_ms=_positive(options.get("budget_ms"), "budget_ms"),
             strict=options.get("strict", False),

@@ -37,6 +37,8 @@ export interface Options {
   gender?: Names<typeof Gender> | undefined;
   /** From 0.25 to 4. */
   speed?: number | undefined;
+  /** Take no shortcut that changes the sound. First audio comes later. */
+  exact?: boolean | undefined;
   /** Time allowed until the first audible sample. */
   budgetMs?: number | undefined;
   /** Fail instead of speaking late. */
@@ -78,6 +80,7 @@ export function buildConfig(options: Omit<Options, "signal">): SynthesisConfig {
     language = "",
     gender,
     speed = 1,
+    exact = false,
     budgetMs,
     strict = false,
     backend = [],
@@ -106,6 +109,7 @@ export function buildConfig(options: Omit<Options, "signal">): SynthesisConfig {
     language,
     gender: gender === undefined ? Gender.UNSPECIFIED : member(Gender, gender, "gender"),
     speed,
+    exact,
     routing: {
       budgetMs: positive(budgetMs, "budgetMs"),
       strict,

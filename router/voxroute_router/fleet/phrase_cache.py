@@ -144,6 +144,7 @@ def _key(catalog: Catalog, segment: speech_pb2.PreparedSegment) -> _Key:
         voice=segment.voice,
         language=segment.language,
         speed=segment.speed,
+        exact=segment.exact,
     )
     caller = current_caller.get()
     name = caller.name if caller else None

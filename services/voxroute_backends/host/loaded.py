@@ -65,6 +65,7 @@ class LoadedEngine:
                 prepares_aside=engine.prepares_aside,
                 min_engine_speed=capabilities.speed_range[0],
                 max_engine_speed=capabilities.speed_range[1],
+                takes_exact=True,
             )
         )
         self._capabilities = capabilities

@@ -37,6 +37,7 @@ def check_segment(
         custom_voice=custom,
         language=parse_language(segment.language, "segment.language"),
         speed=speed,
+        exact=segment.exact,
         allow_non_commercial=True,  # A backend offers only what its operator allows.
     )
     offer = catalog.named_offer(voice, options)

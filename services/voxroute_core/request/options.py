@@ -48,6 +48,8 @@ class SpeechOptions:
     lexicon: Lexicon = dataclasses.field(default_factory=Lexicon)
     pauses: Pauses = dataclasses.field(default_factory=lambda: DEFAULT_PAUSES)
     speed: float = 1.0
+    exact: bool = False
+    """No shortcut may change the sound: neither a fast path, nor opening on the first words."""
     budget_ms: int | None = None
     strict: bool = False
     steady: bool = False
@@ -106,6 +108,7 @@ def parse_config(config: config_pb2.SynthesisConfig, settings: ServerSettings) -
         lexicon=Lexicon([*settings.text.lexicon_entries, *_parse_lexicon(config.text.lexicon)]),
         pauses=_parse_pauses(config.text.pauses),
         speed=parse_speed(config, "config.speed"),
+        exact=config.exact,
         budget_ms=routing.budget_ms or None,
         strict=routing.strict,
         engines=frozenset(routing.engines),

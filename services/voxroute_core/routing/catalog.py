@@ -1,7 +1,7 @@
 """Finds the voices of one backend that can serve a request."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
@@ -13,7 +13,7 @@ from voxroute_core.base.languages import is_within, primary_language
 from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.request.options import SpeechOptions
 
-_Needs = tuple[str, bool, bool]
+_Needs = tuple[str, bool, bool, bool]
 """All that `_objection` reads from a request."""
 
 
@@ -31,6 +31,8 @@ class Offer:
     preference: int = 0
     """Its place among the request's preferred voices of its engine."""
     gender: voice_pb2.Gender.ValueType = voice_pb2.GENDER_UNSPECIFIED
+    exact: bool = False
+    """It is to take no shortcut that changes the sound."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,11 @@ class Mismatch:
 @dataclass(frozen=True, slots=True)
 class GenderMismatch(Mismatch):
     """It would have an offer, but for the gender that was asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class ExactMismatch(Mismatch):
+    """It would have an offer, but it cannot be told to leave out its fast path."""
 
 
 class Catalog:
@@ -84,7 +91,7 @@ class Catalog:
             self._usable_languages[key] = {
                 language
                 for language, voices in self._by_language.items()
-                if not all(_objection(voice, options) for voice in voices)
+                if not all(self._objection(voice, options) for voice in voices)
             }
         return self._usable_languages[key]
 
@@ -110,7 +117,7 @@ class Catalog:
         for voice in self.speakers_of(language):
             if _kind(voice) != kind:
                 continue
-            if objection := _objection(voice, options):
+            if objection := self._objection(voice, options):
                 mismatch = objection
             else:
                 usable.append(voice)
@@ -128,9 +135,15 @@ class Catalog:
             assert tag is not None
             rank = (is_within(tag, language), voice.quality)
             if rank not in offers:
-                profile = _profile(voice, options.speed)
                 offers[rank] = Offer(
-                    voice.id, tag, rank[1], rank[0], profile, voice.on_demand, gender=voice.gender
+                    voice.id,
+                    tag,
+                    voice.quality,
+                    right_region=rank[0],
+                    cost_profile=_profile([voice], options),
+                    on_demand=voice.on_demand,
+                    gender=voice.gender,
+                    exact=options.exact,
                 )
         return list(offers.values())
 
@@ -149,7 +162,7 @@ class Catalog:
             voice_id = f"{wanted.engine}/{name}"
             if voice_id not in self._by_id:
                 return Mismatch(decision_pb2.VERDICT_NO_VOICE, f"has no voice {quoted(voice_id)}")
-            if objection := _objection(self._by_id[voice_id], options):
+            if objection := self._objection(self._by_id[voice_id], options):
                 return objection
             voices.append(self._by_id[voice_id])
         first, language = voices[0], options.language
@@ -167,9 +180,24 @@ class Catalog:
         if options.gender and gender and gender != options.gender:
             reason = f"{first.id} is {GENDER.name(gender)}, not {GENDER.name(options.gender)}"
             return GenderMismatch(decision_pb2.VERDICT_NO_VOICE, reason)
-        profile = first.cost_profile if wanted.is_blend else _profile(first, options.speed)
-        quality = min(voice.quality for voice in voices)
-        return Offer(wanted.text, tag, quality, True, profile, first.on_demand, gender=gender)
+        return Offer(
+            wanted.text,
+            tag,
+            min(voice.quality for voice in voices),
+            right_region=True,
+            cost_profile=_profile(voices, options),
+            on_demand=first.on_demand,
+            gender=gender,
+            exact=options.exact,
+        )
+
+    def _objection(self, voice: voice_pb2.Voice, options: SpeechOptions) -> Mismatch | None:
+        if unfit := _unfitness(voice, options):
+            return unfit
+        if options.exact and voice.HasField("fast_path") and not self.capabilities.takes_exact:
+            reason = "is of a version that cannot be asked for exact speech"
+            return ExactMismatch(decision_pb2.VERDICT_NO_VOICE, reason)
+        return None
 
 
 def _kind(voice: voice_pb2.Voice) -> str:
@@ -181,11 +209,11 @@ def _kind_needed(options: SpeechOptions) -> str:
 
 
 def _needs(options: SpeechOptions) -> _Needs:
-    custom = options.custom_voice
-    return _kind_needed(options), bool(custom and custom.text), options.allow_non_commercial
+    has_transcript = bool(options.custom_voice and options.custom_voice.text)
+    return _kind_needed(options), has_transcript, options.allow_non_commercial, options.exact
 
 
-def _objection(voice: voice_pb2.Voice, options: SpeechOptions) -> Mismatch | None:
+def _unfitness(voice: voice_pb2.Voice, options: SpeechOptions) -> Mismatch | None:
     kind, custom = _kind(voice), options.custom_voice
     if custom and kind != custom.kind:
         reason = f"{voice.id} is a {kind} voice, so it cannot {custom.kind}"
@@ -207,8 +235,9 @@ def _closest_language(voice: voice_pb2.Voice, wanted: str) -> str | None:
     return max(related, key=lambda tag: is_within(tag, wanted), default=None)
 
 
-def _profile(voice: voice_pb2.Voice, speed: float) -> str:
-    fast = voice.fast_path
-    if voice.HasField("fast_path") and fast.min_speed <= speed <= fast.max_speed:
+def _profile(blend: Sequence[voice_pb2.Voice], options: SpeechOptions) -> str:
+    first, fast = blend[0], blend[0].fast_path
+    applies = first.HasField("fast_path") and fast.min_speed <= options.speed <= fast.max_speed
+    if applies and len(blend) == 1 and not options.exact:
         return fast.cost_profile
-    return voice.cost_profile
+    return first.cost_profile

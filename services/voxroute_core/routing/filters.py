@@ -9,7 +9,7 @@ from voxroute.enums import GENDER, HARDWARE, STATE
 from voxroute.v1 import backend_pb2, decision_pb2
 from voxroute_core.base.errors import field_error, quoted
 from voxroute_core.request.options import SpeechOptions
-from voxroute_core.routing.catalog import Catalog, GenderMismatch, Mismatch, Offer
+from voxroute_core.routing.catalog import Catalog, ExactMismatch, GenderMismatch, Mismatch, Offer
 from voxroute_core.routing.replica import Replica
 
 _NOT_FOUND = grpc.StatusCode.NOT_FOUND
@@ -92,7 +92,7 @@ def _blame_a_filter(options: SpeechOptions, catalogs: Sequence[Catalog]) -> Voxr
         )
         return field_error("config.gender", problem, code=_NOT_FOUND, reason="UNKNOWN_VOICE")
     for engine, mismatch in mismatches:  # These would have spoken, but for one thing.
-        if mismatch.verdict in (
+        if isinstance(mismatch, ExactMismatch) or mismatch.verdict in (
             decision_pb2.VERDICT_NO_TRANSCRIPT,
             decision_pb2.VERDICT_NON_COMMERCIAL,
         ):
@@ -114,6 +114,8 @@ def mismatch_error(engine: str, mismatch: Mismatch, parent: str) -> VoxrouteErro
     """The error for a voice that the engine lacks, or that does not suit the request."""
     if isinstance(mismatch, GenderMismatch):
         return field_error(f"{parent}.gender", mismatch.reason)
+    if isinstance(mismatch, ExactMismatch):
+        return field_error(f"{parent}.exact", f"the {engine} backend {mismatch.reason}")
     match mismatch.verdict:
         case decision_pb2.VERDICT_NO_LANGUAGE:
             return field_error(f"{parent}.language", mismatch.reason, reason="UNSUPPORTED_LANGUAGE")

@@ -81,6 +81,7 @@ class ScoredOffer:
         candidate.voice = self.offer.voice
         candidate.language = self.offer.language
         candidate.quality = self.offer.quality
+        candidate.exact = self.offer.exact
         candidate.prediction.CopyFrom(self.prediction)
         return candidate
 

@@ -152,6 +152,7 @@ class SegmentDispatcher:
             voice=reservation.chosen.offer.voice,
             language=reservation.chosen.offer.language,
             speed=self._speed(piece),
+            exact=reservation.chosen.offer.exact,
             needed_in_ms=min(needed_in_ms, 2**32 - 1),
             priority=config_pb2.PRIORITY_BATCH if is_batch else config_pb2.PRIORITY_LIVE,
             continues_stream=placement.has_spoken,

@@ -27,6 +27,7 @@ def replica(
     busy=0.0,
     hardware=config_pb2.HARDWARE_CPU,
     state=backend_pb2.BACKEND_STATE_READY,
+    released=False,
 ):
     """Its voices are named by language. Off their fast path they take ten times as long."""
     voices = [
@@ -43,7 +44,11 @@ def replica(
         for tag in languages
     ]
     capabilities = backend_pb2.Capabilities(
-        engine=engine, hardware=hardware, voices=voices, max_segment_length=200
+        engine=engine,
+        hardware=hardware,
+        voices=voices,
+        max_segment_length=200,
+        takes_exact=not released,
     )
     costs = {
         name: backend_pb2.Cost(first_audio_base_ms=first_audio_ms * scale, real_time_factor=factor)
@@ -149,6 +154,18 @@ def test_among_equals_the_replica_with_most_headroom_wins():
 
 def test_a_blend_is_predicted_off_the_fast_path():
     assert decision([FINE], voice="fine/en-US:3+fr").chosen.first_audio_ms == 5000
+
+
+@pytest.mark.parametrize("voice", [None, "fine/en-US"])
+def test_exact_speech_is_predicted_off_the_fast_path_and_kept_from_a_released_backend(voice):
+    released = replica("fine", 80, 10, address="released", released=True)
+    usual = decision([released, FINE], voice=voice).chosen
+    assert (usual.address, usual.exact) == ("released", False)
+    exact = decision([released, FINE], voice=voice, exact=True).chosen
+    assert (exact.address, exact.exact, exact.first_audio_ms) == ("fine", True, 5000)
+    with pytest.raises(VoxrouteError, match="cannot be asked for exact speech") as raised:
+        result([released], voice=voice, exact=True)
+    assert raised.value.field == "config.exact"
 
 
 def test_when_nothing_fits_the_fastest_speaks_and_is_flagged():

@@ -9,6 +9,7 @@ from tests.support.fakes import ToneEngine
 from tests.support.recordings import audio_file, tone
 from tests.support.servers import eventually, metric
 from voxroute.v1 import backend_pb2, speech_pb2
+from voxroute_backends.engine import FastPath
 from voxroute_core.routing.catalog import Catalog
 from voxroute_core.routing.replica import Replica
 from voxroute_core.settings.server import ServerSettings
@@ -43,6 +44,15 @@ async def test_keys_voices_and_speeds_are_kept_apart(servers):
         for key, voice, speed in requests:
             await spoken(router, options={"voice": f"tone/{voice}", "speed": speed}, api_key=key)
         assert len(engine.requests) == len(requests)
+
+
+async def test_exact_speech_leaves_out_the_fast_path_and_is_kept_apart(servers):
+    engine = ToneEngine(traits={"tone": {"fast_path": FastPath("fast", 0.25, 4)}})
+    router = await cached(servers, engine)
+    for exact in 2 * [False, True]:
+        heard = await spoken(router, options={"exact": exact})
+        assert heard.events[0].decision.chosen.exact == exact
+    assert [request.cost_profile for request in engine.requests] == ["fast", "default"]
 
 
 async def test_clones_and_a_requests_designs_are_not_kept(servers, tmp_path):

@@ -25,35 +25,35 @@ _sym_db = _symbol_database.Default()
 from voxroute.v1 import voice_pb2 as voxroute_dot_v1_dot_voice__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18voxroute/v1/config.proto\x12\x0bvoxroute.v1\x1a\x17voxroute/v1/voice.proto\"\x84\x03\n\x0fSynthesisConfig\x12\r\n\x05voice\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x12\n\x05speed\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x30\n\x07routing\x18\x04 \x01(\x0b\x32\x1f.voxroute.v1.RoutingPreferences\x12(\n\x06\x66ormat\x18\x05 \x01(\x0b\x32\x18.voxroute.v1.AudioFormat\x12&\n\x04text\x18\x06 \x01(\x0b\x32\x18.voxroute.v1.TextOptions\x12(\n\x05\x63lone\x18\x07 \x01(\x0b\x32\x17.voxroute.v1.VoiceCloneH\x00\x12*\n\x06\x64\x65sign\x18\x08 \x01(\x0b\x32\x18.voxroute.v1.VoiceDesignH\x00\x12#\n\x06pacing\x18\t \x01(\x0b\x32\x13.voxroute.v1.Pacing\x12#\n\x06gender\x18\n \x01(\x0e\x32\x13.voxroute.v1.GenderB\x0e\n\x0c\x63ustom_voiceB\x08\n\x06_speed\"*\n\x06Pacing\x12\x14\n\x07lead_ms\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_lead_ms\"/\n\nVoiceClone\x12\r\n\x05\x61udio\x18\x01 \x01(\x0c\x12\x12\n\ntranscript\x18\x02 \x01(\t\"\"\n\x0bVoiceDesign\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\t\"\x88\x01\n\x0bTextOptions\x12\x0c\n\x04ssml\x18\x01 \x01(\x08\x12\x1a\n\x12skip_normalization\x18\x02 \x01(\x08\x12*\n\x07lexicon\x18\x03 \x03(\x0b\x32\x19.voxroute.v1.LexiconEntry\x12#\n\x06pauses\x18\x04 \x01(\x0b\x32\x13.voxroute.v1.Pauses\"\xb2\x01\n\x06Pauses\x12\x18\n\x0bsentence_ms\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x19\n\x0cparagraph_ms\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x17\n\nheading_ms\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\x19\n\x0clist_item_ms\x18\x04 \x01(\rH\x03\x88\x01\x01\x42\x0e\n\x0c_sentence_msB\x0f\n\r_paragraph_msB\r\n\x0b_heading_msB\x0f\n\r_list_item_ms\"V\n\x0cLexiconEntry\x12\x0f\n\x07written\x18\x01 \x01(\t\x12\x10\n\x06spoken\x18\x02 \x01(\tH\x00\x12\x12\n\x08phonemes\x18\x03 \x01(\tH\x00\x42\x0f\n\rpronunciation\"\xd2\x01\n\x12RoutingPreferences\x12\x11\n\tbudget_ms\x18\x01 \x01(\r\x12\x0e\n\x06strict\x18\x02 \x01(\x08\x12\x0f\n\x07\x65ngines\x18\x03 \x03(\t\x12\'\n\x08hardware\x18\x04 \x03(\x0e\x32\x15.voxroute.v1.Hardware\x12\'\n\x08priority\x18\x05 \x01(\x0e\x32\x15.voxroute.v1.Priority\x12\x1f\n\x12\x61llow_voice_change\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\x15\n\x13_allow_voice_change\"e\n\x0b\x41udioFormat\x12,\n\x08\x65ncoding\x18\x01 \x01(\x0e\x32\x1a.voxroute.v1.AudioEncoding\x12\x16\n\x0esample_rate_hz\x18\x02 \x01(\r\x12\x10\n\x08\x66rame_ms\x18\x03 \x01(\r*\x9c\x02\n\rAudioEncoding\x12\x1e\n\x1a\x41UDIO_ENCODING_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x41UDIO_ENCODING_PCM_S16LE\x10\x01\x12\x1c\n\x18\x41UDIO_ENCODING_PCM_F32LE\x10\x02\x12\x18\n\x14\x41UDIO_ENCODING_MULAW\x10\x03\x12\x17\n\x13\x41UDIO_ENCODING_ALAW\x10\x04\x12\x16\n\x12\x41UDIO_ENCODING_WAV\x10\x05\x12\x1b\n\x17\x41UDIO_ENCODING_OGG_OPUS\x10\x06\x12\x16\n\x12\x41UDIO_ENCODING_MP3\x10\x07\x12\x17\n\x13\x41UDIO_ENCODING_FLAC\x10\x08\x12\x16\n\x12\x41UDIO_ENCODING_AAC\x10\t*]\n\x08Hardware\x12\x18\n\x14HARDWARE_UNSPECIFIED\x10\x00\x12\x10\n\x0cHARDWARE_CPU\x10\x01\x12\x11\n\rHARDWARE_CUDA\x10\x02\x12\x12\n\x0eHARDWARE_METAL\x10\x03*K\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x11\n\rPRIORITY_LIVE\x10\x01\x12\x12\n\x0ePRIORITY_BATCH\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18voxroute/v1/config.proto\x12\x0bvoxroute.v1\x1a\x17voxroute/v1/voice.proto\"\x93\x03\n\x0fSynthesisConfig\x12\r\n\x05voice\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x12\n\x05speed\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x30\n\x07routing\x18\x04 \x01(\x0b\x32\x1f.voxroute.v1.RoutingPreferences\x12(\n\x06\x66ormat\x18\x05 \x01(\x0b\x32\x18.voxroute.v1.AudioFormat\x12&\n\x04text\x18\x06 \x01(\x0b\x32\x18.voxroute.v1.TextOptions\x12(\n\x05\x63lone\x18\x07 \x01(\x0b\x32\x17.voxroute.v1.VoiceCloneH\x00\x12*\n\x06\x64\x65sign\x18\x08 \x01(\x0b\x32\x18.voxroute.v1.VoiceDesignH\x00\x12#\n\x06pacing\x18\t \x01(\x0b\x32\x13.voxroute.v1.Pacing\x12#\n\x06gender\x18\n \x01(\x0e\x32\x13.voxroute.v1.Gender\x12\r\n\x05\x65xact\x18\x0b \x01(\x08\x42\x0e\n\x0c\x63ustom_voiceB\x08\n\x06_speed\"*\n\x06Pacing\x12\x14\n\x07lead_ms\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_lead_ms\"/\n\nVoiceClone\x12\r\n\x05\x61udio\x18\x01 \x01(\x0c\x12\x12\n\ntranscript\x18\x02 \x01(\t\"\"\n\x0bVoiceDesign\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\t\"\x88\x01\n\x0bTextOptions\x12\x0c\n\x04ssml\x18\x01 \x01(\x08\x12\x1a\n\x12skip_normalization\x18\x02 \x01(\x08\x12*\n\x07lexicon\x18\x03 \x03(\x0b\x32\x19.voxroute.v1.LexiconEntry\x12#\n\x06pauses\x18\x04 \x01(\x0b\x32\x13.voxroute.v1.Pauses\"\xb2\x01\n\x06Pauses\x12\x18\n\x0bsentence_ms\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x19\n\x0cparagraph_ms\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x17\n\nheading_ms\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\x19\n\x0clist_item_ms\x18\x04 \x01(\rH\x03\x88\x01\x01\x42\x0e\n\x0c_sentence_msB\x0f\n\r_paragraph_msB\r\n\x0b_heading_msB\x0f\n\r_list_item_ms\"V\n\x0cLexiconEntry\x12\x0f\n\x07written\x18\x01 \x01(\t\x12\x10\n\x06spoken\x18\x02 \x01(\tH\x00\x12\x12\n\x08phonemes\x18\x03 \x01(\tH\x00\x42\x0f\n\rpronunciation\"\xd2\x01\n\x12RoutingPreferences\x12\x11\n\tbudget_ms\x18\x01 \x01(\r\x12\x0e\n\x06strict\x18\x02 \x01(\x08\x12\x0f\n\x07\x65ngines\x18\x03 \x03(\t\x12\'\n\x08hardware\x18\x04 \x03(\x0e\x32\x15.voxroute.v1.Hardware\x12\'\n\x08priority\x18\x05 \x01(\x0e\x32\x15.voxroute.v1.Priority\x12\x1f\n\x12\x61llow_voice_change\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\x15\n\x13_allow_voice_change\"e\n\x0b\x41udioFormat\x12,\n\x08\x65ncoding\x18\x01 \x01(\x0e\x32\x1a.voxroute.v1.AudioEncoding\x12\x16\n\x0esample_rate_hz\x18\x02 \x01(\r\x12\x10\n\x08\x66rame_ms\x18\x03 \x01(\r*\x9c\x02\n\rAudioEncoding\x12\x1e\n\x1a\x41UDIO_ENCODING_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x41UDIO_ENCODING_PCM_S16LE\x10\x01\x12\x1c\n\x18\x41UDIO_ENCODING_PCM_F32LE\x10\x02\x12\x18\n\x14\x41UDIO_ENCODING_MULAW\x10\x03\x12\x17\n\x13\x41UDIO_ENCODING_ALAW\x10\x04\x12\x16\n\x12\x41UDIO_ENCODING_WAV\x10\x05\x12\x1b\n\x17\x41UDIO_ENCODING_OGG_OPUS\x10\x06\x12\x16\n\x12\x41UDIO_ENCODING_MP3\x10\x07\x12\x17\n\x13\x41UDIO_ENCODING_FLAC\x10\x08\x12\x16\n\x12\x41UDIO_ENCODING_AAC\x10\t*]\n\x08Hardware\x12\x18\n\x14HARDWARE_UNSPECIFIED\x10\x00\x12\x10\n\x0cHARDWARE_CPU\x10\x01\x12\x11\n\rHARDWARE_CUDA\x10\x02\x12\x12\n\x0eHARDWARE_METAL\x10\x03*K\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x11\n\rPRIORITY_LIVE\x10\x01\x12\x12\n\x0ePRIORITY_BATCH\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'voxroute.v1.config_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_AUDIOENCODING']._serialized_start=1311
-  _globals['_AUDIOENCODING']._serialized_end=1595
-  _globals['_HARDWARE']._serialized_start=1597
-  _globals['_HARDWARE']._serialized_end=1690
-  _globals['_PRIORITY']._serialized_start=1692
-  _globals['_PRIORITY']._serialized_end=1767
+  _globals['_AUDIOENCODING']._serialized_start=1326
+  _globals['_AUDIOENCODING']._serialized_end=1610
+  _globals['_HARDWARE']._serialized_start=1612
+  _globals['_HARDWARE']._serialized_end=1705
+  _globals['_PRIORITY']._serialized_start=1707
+  _globals['_PRIORITY']._serialized_end=1782
   _globals['_SYNTHESISCONFIG']._serialized_start=67
-  _globals['_SYNTHESISCONFIG']._serialized_end=455
-  _globals['_PACING']._serialized_start=457
-  _globals['_PACING']._serialized_end=499
-  _globals['_VOICECLONE']._serialized_start=501
-  _globals['_VOICECLONE']._serialized_end=548
-  _globals['_VOICEDESIGN']._serialized_start=550
-  _globals['_VOICEDESIGN']._serialized_end=584
-  _globals['_TEXTOPTIONS']._serialized_start=587
-  _globals['_TEXTOPTIONS']._serialized_end=723
-  _globals['_PAUSES']._serialized_start=726
-  _globals['_PAUSES']._serialized_end=904
-  _globals['_LEXICONENTRY']._serialized_start=906
-  _globals['_LEXICONENTRY']._serialized_end=992
-  _globals['_ROUTINGPREFERENCES']._serialized_start=995
-  _globals['_ROUTINGPREFERENCES']._serialized_end=1205
-  _globals['_AUDIOFORMAT']._serialized_start=1207
-  _globals['_AUDIOFORMAT']._serialized_end=1308
+  _globals['_SYNTHESISCONFIG']._serialized_end=470
+  _globals['_PACING']._serialized_start=472
+  _globals['_PACING']._serialized_end=514
+  _globals['_VOICECLONE']._serialized_start=516
+  _globals['_VOICECLONE']._serialized_end=563
+  _globals['_VOICEDESIGN']._serialized_start=565
+  _globals['_VOICEDESIGN']._serialized_end=599
+  _globals['_TEXTOPTIONS']._serialized_start=602
+  _globals['_TEXTOPTIONS']._serialized_end=738
+  _globals['_PAUSES']._serialized_start=741
+  _globals['_PAUSES']._serialized_end=919
+  _globals['_LEXICONENTRY']._serialized_start=921
+  _globals['_LEXICONENTRY']._serialized_end=1007
+  _globals['_ROUTINGPREFERENCES']._serialized_start=1010
+  _globals['_ROUTINGPREFERENCES']._serialized_end=1220
+  _globals['_AUDIOFORMAT']._serialized_start=1222
+  _globals['_AUDIOFORMAT']._serialized_end=1323
 # @@protoc_insertion_point(module_scope)

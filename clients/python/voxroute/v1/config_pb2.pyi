@@ -142,6 +142,7 @@ class SynthesisConfig(google.protobuf.message.Message):
     DESIGN_FIELD_NUMBER: builtins.int
     PACING_FIELD_NUMBER: builtins.int
     GENDER_FIELD_NUMBER: builtins.int
+    EXACT_FIELD_NUMBER: builtins.int
     voice: builtins.str
     """A voice id, `engine/voice`. `engine/voice@speaker` picks one of a voice's speakers, and
     `engine/a:2+b:1` blends voices by weight. Default: the server chooses.
@@ -154,6 +155,10 @@ class SynthesisConfig(google.protobuf.message.Message):
     """Speaking rate as a multiple of the voice's own, from 0.25 to 4. Default: 1."""
     gender: voxroute.v1.voice_pb2.Gender.ValueType
     """Where the server chooses the voice, it takes one of this gender. Default: any."""
+    exact: builtins.bool
+    """Take no shortcut that changes the sound: leave out a voice's `fast_path`, and never open on a
+    sentence's first words. First audio comes later. Default: shortcuts are taken.
+    """
     @property
     def routing(self) -> Global___RoutingPreferences:
         """Which backends may serve the stream. Default: the best that keeps ahead of playback."""
@@ -191,9 +196,10 @@ class SynthesisConfig(google.protobuf.message.Message):
         design: Global___VoiceDesign | None = ...,
         pacing: Global___Pacing | None = ...,
         gender: voxroute.v1.voice_pb2.Gender.ValueType = ...,
+        exact: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_speed", b"_speed", "clone", b"clone", "custom_voice", b"custom_voice", "design", b"design", "format", b"format", "pacing", b"pacing", "routing", b"routing", "speed", b"speed", "text", b"text"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_speed", b"_speed", "clone", b"clone", "custom_voice", b"custom_voice", "design", b"design", "format", b"format", "gender", b"gender", "language", b"language", "pacing", b"pacing", "routing", b"routing", "speed", b"speed", "text", b"text", "voice", b"voice"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_speed", b"_speed", "clone", b"clone", "custom_voice", b"custom_voice", "design", b"design", "exact", b"exact", "format", b"format", "gender", b"gender", "language", b"language", "pacing", b"pacing", "routing", b"routing", "speed", b"speed", "text", b"text", "voice", b"voice"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_speed", b"_speed"]) -> typing.Literal["speed"] | None: ...
     @typing.overload

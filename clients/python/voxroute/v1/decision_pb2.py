@@ -25,19 +25,19 @@ _sym_db = _symbol_database.Default()
 from voxroute.v1 import config_pb2 as voxroute_dot_v1_dot_config__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1avoxroute/v1/decision.proto\x12\x0bvoxroute.v1\x1a\x18voxroute/v1/config.proto\"\x88\x01\n\x08\x44\x65\x63ision\x12&\n\x06\x63hosen\x18\x01 \x01(\x0b\x32\x16.voxroute.v1.Candidate\x12*\n\ncandidates\x18\x02 \x03(\x0b\x32\x16.voxroute.v1.Candidate\x12\x13\n\x0bover_budget\x18\x03 \x01(\x08\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\"\xeb\x01\n\tCandidate\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x0e\n\x06\x65ngine\x18\x02 \x01(\t\x12\'\n\x08hardware\x18\x03 \x01(\x0e\x32\x15.voxroute.v1.Hardware\x12\r\n\x05voice\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x0f\n\x07quality\x18\x06 \x01(\r\x12+\n\nprediction\x18\x07 \x01(\x0b\x32\x17.voxroute.v1.Prediction\x12%\n\x07verdict\x18\x08 \x01(\x0e\x32\x14.voxroute.v1.Verdict\x12\x0e\n\x06reason\x18\t \x01(\t\"y\n\nPrediction\x12\x16\n\x0e\x66irst_audio_ms\x18\x01 \x01(\x02\x12\x10\n\x08queue_ms\x18\x02 \x01(\x02\x12\x18\n\x10real_time_factor\x18\x03 \x01(\x02\x12\x13\n\x0butilization\x18\x04 \x01(\x02\x12\x12\n\nprepare_ms\x18\x05 \x01(\x02*\xc7\x02\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x12\n\x0eVERDICT_CHOSEN\x10\x01\x12\x15\n\x11VERDICT_OUTRANKED\x10\x02\x12\x17\n\x13VERDICT_OVER_BUDGET\x10\x03\x12\x14\n\x10VERDICT_TOO_SLOW\x10\x04\x12\x15\n\x11VERDICT_NOT_READY\x10\x05\x12\x18\n\x14VERDICT_WRONG_ENGINE\x10\x06\x12\x1a\n\x16VERDICT_WRONG_HARDWARE\x10\x07\x12\x14\n\x10VERDICT_NO_VOICE\x10\x08\x12\x17\n\x13VERDICT_NO_LANGUAGE\x10\t\x12\x16\n\x12VERDICT_WRONG_KIND\x10\n\x12\x19\n\x15VERDICT_NO_TRANSCRIPT\x10\x0b\x12\x1a\n\x16VERDICT_NON_COMMERCIAL\x10\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1avoxroute/v1/decision.proto\x12\x0bvoxroute.v1\x1a\x18voxroute/v1/config.proto\"\x88\x01\n\x08\x44\x65\x63ision\x12&\n\x06\x63hosen\x18\x01 \x01(\x0b\x32\x16.voxroute.v1.Candidate\x12*\n\ncandidates\x18\x02 \x03(\x0b\x32\x16.voxroute.v1.Candidate\x12\x13\n\x0bover_budget\x18\x03 \x01(\x08\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\"\xfa\x01\n\tCandidate\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x0e\n\x06\x65ngine\x18\x02 \x01(\t\x12\'\n\x08hardware\x18\x03 \x01(\x0e\x32\x15.voxroute.v1.Hardware\x12\r\n\x05voice\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x0f\n\x07quality\x18\x06 \x01(\r\x12+\n\nprediction\x18\x07 \x01(\x0b\x32\x17.voxroute.v1.Prediction\x12%\n\x07verdict\x18\x08 \x01(\x0e\x32\x14.voxroute.v1.Verdict\x12\x0e\n\x06reason\x18\t \x01(\t\x12\r\n\x05\x65xact\x18\n \x01(\x08\"y\n\nPrediction\x12\x16\n\x0e\x66irst_audio_ms\x18\x01 \x01(\x02\x12\x10\n\x08queue_ms\x18\x02 \x01(\x02\x12\x18\n\x10real_time_factor\x18\x03 \x01(\x02\x12\x13\n\x0butilization\x18\x04 \x01(\x02\x12\x12\n\nprepare_ms\x18\x05 \x01(\x02*\xc7\x02\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x12\n\x0eVERDICT_CHOSEN\x10\x01\x12\x15\n\x11VERDICT_OUTRANKED\x10\x02\x12\x17\n\x13VERDICT_OVER_BUDGET\x10\x03\x12\x14\n\x10VERDICT_TOO_SLOW\x10\x04\x12\x15\n\x11VERDICT_NOT_READY\x10\x05\x12\x18\n\x14VERDICT_WRONG_ENGINE\x10\x06\x12\x1a\n\x16VERDICT_WRONG_HARDWARE\x10\x07\x12\x14\n\x10VERDICT_NO_VOICE\x10\x08\x12\x17\n\x13VERDICT_NO_LANGUAGE\x10\t\x12\x16\n\x12VERDICT_WRONG_KIND\x10\n\x12\x19\n\x15VERDICT_NO_TRANSCRIPT\x10\x0b\x12\x1a\n\x16VERDICT_NON_COMMERCIAL\x10\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'voxroute.v1.decision_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VERDICT']._serialized_start=570
-  _globals['_VERDICT']._serialized_end=897
+  _globals['_VERDICT']._serialized_start=585
+  _globals['_VERDICT']._serialized_end=912
   _globals['_DECISION']._serialized_start=70
   _globals['_DECISION']._serialized_end=206
   _globals['_CANDIDATE']._serialized_start=209
-  _globals['_CANDIDATE']._serialized_end=444
-  _globals['_PREDICTION']._serialized_start=446
-  _globals['_PREDICTION']._serialized_end=567
+  _globals['_CANDIDATE']._serialized_end=459
+  _globals['_PREDICTION']._serialized_start=461
+  _globals['_PREDICTION']._serialized_end=582
 # @@protoc_insertion_point(module_scope)

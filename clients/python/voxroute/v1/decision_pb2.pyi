@@ -136,6 +136,7 @@ class Candidate(google.protobuf.message.Message):
     PREDICTION_FIELD_NUMBER: builtins.int
     VERDICT_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
+    EXACT_FIELD_NUMBER: builtins.int
     address: builtins.str
     """The backend's `host:port`."""
     engine: builtins.str
@@ -152,6 +153,10 @@ class Candidate(google.protobuf.message.Message):
     """What became of it."""
     reason: builtins.str
     """The verdict in words, for people. Its wording may change."""
+    exact: builtins.bool
+    """It would speak as `SynthesisConfig.exact` asks. A server that does not know that option leaves
+    this unset.
+    """
     @property
     def prediction(self) -> Global___Prediction:
         """What the policy expects of it. Unset if it was filtered out."""
@@ -168,9 +173,10 @@ class Candidate(google.protobuf.message.Message):
         prediction: Global___Prediction | None = ...,
         verdict: Global___Verdict.ValueType = ...,
         reason: builtins.str = ...,
+        exact: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["prediction", b"prediction"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["address", b"address", "engine", b"engine", "hardware", b"hardware", "language", b"language", "prediction", b"prediction", "quality", b"quality", "reason", b"reason", "verdict", b"verdict", "voice", b"voice"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["address", b"address", "engine", b"engine", "exact", b"exact", "hardware", b"hardware", "language", b"language", "prediction", b"prediction", "quality", b"quality", "reason", b"reason", "verdict", b"verdict", "voice", b"voice"]) -> None: ...
 
 Global___Candidate: typing_extensions.TypeAlias = Candidate
 

@@ -90,6 +90,7 @@ class PreparedSegment(google.protobuf.message.Message):
     ROUTER_ID_FIELD_NUMBER: builtins.int
     RESERVATIONS_FIELD_NUMBER: builtins.int
     BESIDE_LIVE_CALLS_FIELD_NUMBER: builtins.int
+    EXACT_FIELD_NUMBER: builtins.int
     stream_id: builtins.str
     """The stream that it belongs to. At most 64 characters."""
     text: builtins.str
@@ -122,6 +123,8 @@ class PreparedSegment(google.protobuf.message.Message):
     """
     beside_live_calls: builtins.bool
     """Live calls use the same cores, so batch work leaves them free most of the time. Default: no."""
+    exact: builtins.bool
+    """Leave out the voice's `fast_path`. See `Capabilities.takes_exact`. Default: take it."""
     @property
     def words(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___SegmentWord]:
         """The spans of `text` to time, in order and without overlap. Default: none are timed."""
@@ -166,9 +169,10 @@ class PreparedSegment(google.protobuf.message.Message):
         router_id: builtins.str = ...,
         reservations: voxroute.v1.reservations_pb2.Reservations | None = ...,
         beside_live_calls: builtins.bool = ...,
+        exact: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_speed", b"_speed", "clone", b"clone", "custom_voice", b"custom_voice", "design", b"design", "reservations", b"reservations", "speed", b"speed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_speed", b"_speed", "admitted", b"admitted", "beside_live_calls", b"beside_live_calls", "clone", b"clone", "continues_stream", b"continues_stream", "custom_voice", b"custom_voice", "design", b"design", "hints", b"hints", "language", b"language", "more_may_follow", b"more_may_follow", "needed_in_ms", b"needed_in_ms", "priority", b"priority", "reservations", b"reservations", "resume_word", b"resume_word", "router_id", b"router_id", "speed", b"speed", "stream_id", b"stream_id", "text", b"text", "voice", b"voice", "words", b"words"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_speed", b"_speed", "admitted", b"admitted", "beside_live_calls", b"beside_live_calls", "clone", b"clone", "continues_stream", b"continues_stream", "custom_voice", b"custom_voice", "design", b"design", "exact", b"exact", "hints", b"hints", "language", b"language", "more_may_follow", b"more_may_follow", "needed_in_ms", b"needed_in_ms", "priority", b"priority", "reservations", b"reservations", "resume_word", b"resume_word", "router_id", b"router_id", "speed", b"speed", "stream_id", b"stream_id", "text", b"text", "voice", b"voice", "words", b"words"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_speed", b"_speed"]) -> typing.Literal["speed"] | None: ...
     @typing.overload

@@ -1,4 +1,5 @@
 import shutil
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -75,6 +76,19 @@ def test_the_exact_path_is_the_stock_graph_also_for_blends(loaded, stock, monkey
     assert len(pauses) > 48  # The layers that have a norm.
     expected = stock("Good night.", {"af_bella": 0.75, "am_adam": 0.25})
     np.testing.assert_allclose(samples, expected, atol=1e-4)
+
+
+def test_the_fast_spectrum_has_the_published_graphs_phases_in_any_windows(loaded):
+    spectrum = loaded[0]._model.generator.spectrum
+    f0 = np.r_[np.linspace(90, 310, 50), np.full(9, 0.3), np.linspace(2900, 120, 21)]
+    f0 = f0.astype(np.float32)[None]
+    edges, columns = [0, 1, 700, 3000, 3333, f0.size * 60 + 1], spectrum.fast(f0)
+    found = np.concatenate([columns(*window) for window in pairwise(edges)], axis=2)[0]
+    expected = spectrum.exact(f0)(0, edges[-1])[0]
+    np.testing.assert_allclose(found[:11], expected[:11], atol=1e-3)
+    np.testing.assert_allclose(found[:, 3002:3539], expected[:, 3002:3539], atol=1e-6)  # No voice.
+    # An exact transform turns nearly half of the last bin's phases from π to -π, or back.
+    assert (np.abs(found[11:] - expected[11:]) > 1).mean(axis=1).max() < 0.05
 
 
 def test_every_published_voice_has_the_fast_path(loaded):

@@ -1,6 +1,5 @@
 """Kokoro's generator: over a whole sentence as published, or in windows with given statistics."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +8,11 @@ import numpy as np
 
 from voxroute_backends.engine import Resources, Samples, Speech, silence
 from voxroute_backends.engines.kokoro.durations import FRAME_SECONDS, FRAMES_PER_DURATION
-from voxroute_backends.engines.kokoro.graphs import COLUMNS_PER_FRAME, STFT_HOP, STFT_SIZE
+from voxroute_backends.engines.kokoro.graphs import COLUMNS_PER_FRAME, STFT_SIZE
 from voxroute_backends.engines.kokoro.predictor import describe_sentence
 from voxroute_backends.engines.kokoro.spectrum import Spectrum
 from voxroute_backends.toolkit.onnx.graph import Graph
-from voxroute_backends.toolkit.onnx.session import Session, Tensor
+from voxroute_backends.toolkit.onnx.session import Tensor
 from voxroute_backends.toolkit.pauses import Pausing, without_pauses
 from voxroute_backends.toolkit.vocoder.activation import Moments
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
@@ -25,13 +24,9 @@ from voxroute_backends.toolkit.work_limit import WorkLimit
 _SCHEDULE = Schedule(opening=12, largest=64, frame_seconds=FRAME_SECONDS)
 # The padding token's time is silence, except that the first sound can start in its last third.
 _SKIPPED_SHARE_OF_PADDING, _USUAL_SHARE_OF_PADDING = 0.5, 0.9
-# The excitation is made for so many frames at first, and for the rest once speech has begun.
-_OPENING_FRAMES = 64
-# At its end, an excitation that was cut short differs from the whole sentence's.
-_SPOILT_FRAMES = 1
 # The exact path holds about 0.27 MB for each frame. This is about the longest segment.
 _EXACT_FRAMES_PER_LANE = 1000
-_SPECTRUM_FRAMES_AT_ONCE = 128
+_EXACT_COLUMNS_AT_ONCE = 5000
 _FEATURES = 512
 _RATES = {"features": 1, "spectrum": COLUMNS_PER_FRAME}
 _ANY_STYLE = {"style": np.zeros((1, 256), np.float32)}
@@ -64,8 +59,7 @@ class Rendering(NamedTuple):
 
 class Generator:
     def __init__(self, folder: Path, resources: Resources) -> None:
-        self._excitation = Session(folder / "excitation.onnx", threads=1)
-        self._spectrum = Spectrum(folder / "spectrum.onnx")
+        self.spectrum = Spectrum(folder)
         self._graph_file = folder / "generator.onnx"
         self._networks: dict[Precision, Network] = {}
         self.hold("fp32")
@@ -95,13 +89,13 @@ class Generator:
         return self._exact_limit.run(self._render(sentence, precision), sentence.frames)
 
     def _render(self, sentence: Sentence, precision: Precision) -> Pausing[Rendering]:
-        network, window, spectra = self._networks[precision], self._windows(sentence), []
-        for start in range(0, sentence.frames, _SPECTRUM_FRAMES_AT_ONCE):
-            end = min(start + _SPECTRUM_FRAMES_AT_ONCE, sentence.frames)
-            spectra.append((yield from window(start, end))["spectrum"])
+        network, columns = self._networks[precision], self.spectrum.exact(sentence.f0)
+        spectra = []
+        for start in range(0, sentence.frames * COLUMNS_PER_FRAME + 1, _EXACT_COLUMNS_AT_ONCE):
             yield silence(0)
+            spectra.append(columns(start, start + _EXACT_COLUMNS_AT_ONCE))
         inputs = {"features": sentence.features, "spectrum": np.concatenate(spectra, axis=2)}
-        del window, spectra
+        del columns, spectra
         run = network.start({"style": sentence.style})
         audio = yield from run.push_in_steps(inputs, self.lanes.pool, last=True)
         means, variances = zip(*(run.moments[n] for n in network.normalised), strict=True)
@@ -123,10 +117,16 @@ class Generator:
         edges = np.cumsum(list(channels.values()))[:-1]
         moments = map(Moments, *(np.split(values, edges) for values in statistics))
         run = network.start({"style": sentence.style}, dict(zip(channels, moments, strict=True)))
-        window = self._windows(sentence)
+        columns, is_first = self.spectrum.fast(sentence.f0), True
 
         def compute(start: int, end: int) -> Pausing[Samples]:
-            inputs, last = (yield from window(start, end)), end == sentence.frames
+            nonlocal is_first
+            first_column, is_first = start * COLUMNS_PER_FRAME + (0 if is_first else 1), False
+            inputs = {
+                "features": sentence.features[:, :, start:end],
+                "spectrum": columns(first_column, end * COLUMNS_PER_FRAME + 1),
+            }
+            last = end == sentence.frames
             return (yield from run.push_in_steps(inputs, self.lanes.pool, last=last))
 
         frames_of_token = sentence.durations * FRAMES_PER_DURATION
@@ -138,24 +138,3 @@ class Generator:
             closing=int(frames_of_token[-2:].sum()) if ends_in_pause else 0,
         )
         return speak_in_windows(network, _SCHEDULE.stretched(stretch), compute, extent, gain_db)
-
-    def _windows(self, sentence: Sentence) -> Callable[[int, int], Pausing[dict[str, Tensor]]]:
-        """Gives the network's inputs for one range of frames after another."""
-        is_first, excited_frames = True, 0
-        excitation = sentence.f0[:, :0]
-
-        def window(start: int, end: int) -> Pausing[dict[str, Tensor]]:
-            nonlocal is_first, excited_frames, excitation
-            if end > excited_frames:
-                excited_frames = sentence.frames if end > _OPENING_FRAMES else _OPENING_FRAMES
-                f0 = sentence.f0[:, : excited_frames + _SPOILT_FRAMES]
-                excitation = self._excitation.run(f0=f0)["excitation"]
-                yield silence(0)
-            first_column, is_first = start * COLUMNS_PER_FRAME + (0 if is_first else 1), False
-            samples = slice(first_column * STFT_HOP, end * COLUMNS_PER_FRAME * STFT_HOP + STFT_SIZE)
-            return {
-                "features": sentence.features[:, :, start:end],
-                "spectrum": self._spectrum.of(excitation[:, samples], self.lanes.pool()),
-            }
-
-        return window

@@ -19,7 +19,7 @@ from voxroute_backends.toolkit.vocoder.plan import SNAKE
 
 KNOWN_MODEL_SHA256 = "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"
 """The file whose tensors are named below."""
-RECIPE = "kokoro-5"
+RECIPE = "kokoro-6"
 SAMPLES_PER_FRAME = 300
 COLUMNS_PER_FRAME = 60
 """Of the excitation's spectrum, which has one column more at its start."""
@@ -36,6 +36,7 @@ _DECODER_INPUTS = _PITCH | {
 }
 _FEATURES = {"features": "/decoder/decoder/decode.3/Div_4_output_0"}
 _SPECTRUM = {"spectrum": _GENERATOR + "Concat_3_output_0"}
+_COMPLEX = {"complex": _GENERATOR + "STFT_output_0"}
 _INVERSE_STFT = _GENERATOR + "istft/stft/ConvTranspose_output_0"
 
 
@@ -49,8 +50,8 @@ def build_graphs(path: Path) -> Iterator[tuple[str, bytes]]:
     yield "decoder-int8.onnx", with_int8_convolutions(decoder).export(types, _FEATURES)
     excitation = graph.between(_PITCH, _EXCITATION)
     yield "excitation.onnx", excitation.export({"f0": FLOAT}, _EXCITATION)
-    spectrum = _without_overlap(graph.between(_EXCITATION, _SPECTRUM))
-    yield "spectrum.onnx", spectrum.export({"excitation": FLOAT}, _SPECTRUM)
+    spectrum = _without_overlap(graph.between(_EXCITATION, _SPECTRUM | _COMPLEX))
+    yield "spectrum.onnx", spectrum.export({"excitation": FLOAT}, _SPECTRUM | _COMPLEX)
     generator = _condensed(graph.between(_FEATURES | _SPECTRUM, {AUDIO: "waveform"}))
     types = dict.fromkeys([*_FEATURES, *_SPECTRUM, "style"], FLOAT)
     yield "generator.onnx", generator.export(types, [AUDIO])

@@ -6,11 +6,11 @@ while a window is being computed, offering their core at every turn, and sleep b
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -20,8 +20,6 @@ from voxroute_backends.toolkit.vocoder.rows import address_of, aligned
 
 SCRATCH_FLOATS = 4 << 20
 """For each thread. Only the pages that are used take memory."""
-
-_Item = TypeVar("_Item")
 
 
 class KernelCall(NamedTuple):
@@ -73,11 +71,6 @@ class ThreadPool:
         self._state.kernel, self._state.job = call.kernel.address, address_of(packed)
         self._state.unfinished = call.pieces
         self._lead.call(ctypes.addressof(self._state), _scratch.address, call.pieces)
-
-    def map(self, function: Callable[[_Item], _Item], items: Sequence[_Item]) -> list[_Item]:
-        """For work outside the kernels that releases the interpreter's lock. Not while polling."""
-        others = self._helpers.map(function, items[1:])
-        return [function(items[0]), *others]
 
     def _serve(self, window: int) -> None:
         self._help.call(ctypes.addressof(self._state), _scratch.address, window)

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 from voxroute_backends.phoneme import SPACE, Phoneme, Run, is_sound, split_runs
 from voxroute_backends.sample_texts import SampleTexts, sample_texts
 from voxroute_core.audio.samples import Samples, gain_to_target_db, silence
+from voxroute_core.audio.seam import SEAM_SECONDS
 from voxroute_core.base.errors import StartupError
 from voxroute_core.base.languages import canonical_tag, is_within, primary_language
 from voxroute_core.base.voice_id import Gender, VoiceId, is_voice_name
@@ -23,13 +24,13 @@ from voxroute_core.settings.section import CommaList, Language, Section, UserPat
 from voxroute_core.text.length import spoken_length
 
 __all__ = [
-    "MAX_SPEED", "MIN_SPEED", "SPACE", "BusyError", "Capabilities", "CommaList", "Description",
-    "Engine", "EngineError", "EngineRequest", "FastPath", "Gender", "Hardware", "Hint", "Language",
-    "Licence", "Phoneme", "RawWordTimes", "Reference", "Resources", "Run", "RunawayError",
-    "SampleTexts", "Samples", "Section", "Speech", "StartupError", "TextReader", "TimedSpeech",
-    "UnavailableError", "UnspeakableError", "UserPath", "VoiceId", "VoiceInfo", "Word", "WordTime",
-    "canonical_tag", "gain_to_target_db", "is_sound", "is_voice_name", "is_within",
-    "primary_language", "sample_texts", "silence", "split_runs", "spoken_length",
+    "MAX_SPEED", "MIN_SPEED", "SEAM_SECONDS", "SPACE", "BusyError", "Capabilities", "CommaList",
+    "Description", "Engine", "EngineError", "EngineRequest", "FastPath", "Gender", "Hardware",
+    "Hint", "Language", "Licence", "Phoneme", "RawWordTimes", "Reference", "Resources", "Run",
+    "RunawayError", "SampleTexts", "Samples", "Section", "Speech", "StartupError", "TextReader",
+    "TimedSpeech", "UnavailableError", "UnspeakableError", "UserPath", "VoiceId", "VoiceInfo",
+    "Word", "WordTime", "canonical_tag", "gain_to_target_db", "is_sound", "is_voice_name",
+    "is_within", "primary_language", "sample_texts", "silence", "split_runs", "spoken_length",
 ]  # fmt: skip
 
 Hardware = Literal["cpu", "cuda", "metal"]
@@ -124,6 +125,9 @@ class Capabilities:
     """If False, a generator that has started is run to its end, or closed, before the next."""
     concurrency: int = 1
     """Above 1, that many threads step generators at once, and the engine must be thread-safe."""
+    excerpt_profiles: Sequence[str] = ()
+    """Cost profiles that obey `EngineRequest.stop_words`, and time their words exactly. Streams on
+    them open on their first words."""
     preload: Sequence[str] = ()
     """On-demand voices to prepare at start, and never to drop."""
     max_prepared: int = 16
@@ -164,8 +168,11 @@ class EngineRequest:
     prepared: Any = None
     """What `Engine.prepare` gave for this voice. Other segments share it."""
     resume_word: int = 0
-    """After a failover, nobody hears the words before this one. An engine that times its words
-    may give silence in their place."""
+    """The words before this one have been said already. An engine that times its words may give
+    silence in their place."""
+    stop_words: range = range(0)
+    """If there are any, the speech is to stop `SEAM_SECONDS * stretch` after the start of one of
+    these, and only the words before that one are timed."""
 
     @property
     def max_seconds(self) -> float:

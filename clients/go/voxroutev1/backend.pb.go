@@ -454,6 +454,9 @@ type Capabilities struct {
 	MinEngineSpeed *float64 `protobuf:"fixed64,10,opt,name=min_engine_speed,json=minEngineSpeed,proto3,oneof" json:"min_engine_speed,omitempty"`
 	// The highest. Default: no limit.
 	MaxEngineSpeed *float64 `protobuf:"fixed64,11,opt,name=max_engine_speed,json=maxEngineSpeed,proto3,oneof" json:"max_engine_speed,omitempty"`
+	// The cost profiles on which it can speak an excerpt of a segment, for little more than that
+	// excerpt's share of the work. Default: none.
+	ExcerptProfiles []string `protobuf:"bytes,12,rep,name=excerpt_profiles,json=excerptProfiles,proto3" json:"excerpt_profiles,omitempty"`
 	// It obeys `PreparedSegment.exact`. Default: it takes a voice's `fast_path` regardless.
 	TakesExact    bool `protobuf:"varint,13,opt,name=takes_exact,json=takesExact,proto3" json:"takes_exact,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -565,6 +568,13 @@ func (x *Capabilities) GetMaxEngineSpeed() float64 {
 		return *x.MaxEngineSpeed
 	}
 	return 0
+}
+
+func (x *Capabilities) GetExcerptProfiles() []string {
+	if x != nil {
+		return x.ExcerptProfiles
+	}
+	return nil
 }
 
 func (x *Capabilities) GetTakesExact() bool {
@@ -792,7 +802,7 @@ const file_voxroute_v1_backend_proto_rawDesc = "" +
 	"\tcpu_pools\x18\a \x03(\v2\x14.voxroute.v1.CpuPoolR\bcpuPools\"/\n" +
 	"\aCpuPool\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
-	"\x05cores\x18\x02 \x01(\x02R\x05cores\"\xfa\x03\n" +
+	"\x05cores\x18\x02 \x01(\x02R\x05cores\"\xa5\x04\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06engine\x18\x01 \x01(\tR\x06engine\x121\n" +
 	"\bhardware\x18\x02 \x01(\x0e2\x15.voxroute.v1.HardwareR\bhardware\x12*\n" +
@@ -805,7 +815,8 @@ const file_voxroute_v1_backend_proto_rawDesc = "" +
 	"\x06tuning\x18\t \x01(\tR\x06tuning\x12-\n" +
 	"\x10min_engine_speed\x18\n" +
 	" \x01(\x01H\x00R\x0eminEngineSpeed\x88\x01\x01\x12-\n" +
-	"\x10max_engine_speed\x18\v \x01(\x01H\x01R\x0emaxEngineSpeed\x88\x01\x01\x12\x1f\n" +
+	"\x10max_engine_speed\x18\v \x01(\x01H\x01R\x0emaxEngineSpeed\x88\x01\x01\x12)\n" +
+	"\x10excerpt_profiles\x18\f \x03(\tR\x0fexcerptProfiles\x12\x1f\n" +
 	"\vtakes_exact\x18\r \x01(\bR\n" +
 	"takesExactB\x13\n" +
 	"\x11_min_engine_speedB\x13\n" +

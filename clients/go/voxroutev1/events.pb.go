@@ -351,7 +351,9 @@ type WordTime struct {
 	// What is said for it, such as "eighteen dollars".
 	Spoken string `protobuf:"bytes,6,opt,name=spoken,proto3" json:"spoken,omitempty"`
 	// What to show for it: without markup, but with its punctuation and any space that follows.
-	Caption       string `protobuf:"bytes,7,opt,name=caption,proto3" json:"caption,omitempty"`
+	Caption string `protobuf:"bytes,7,opt,name=caption,proto3" json:"caption,omitempty"`
+	// Its sentence was begun early, and a further rendering of it takes over at this word.
+	FollowsSeam   bool `protobuf:"varint,8,opt,name=follows_seam,json=followsSeam,proto3" json:"follows_seam,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,6 +435,13 @@ func (x *WordTime) GetCaption() string {
 		return x.Caption
 	}
 	return ""
+}
+
+func (x *WordTime) GetFollowsSeam() bool {
+	if x != nil {
+		return x.FollowsSeam
+	}
+	return false
 }
 
 // A piece of audio.
@@ -874,7 +883,7 @@ const file_voxroute_v1_events_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"8\n" +
 	"\tWordTimes\x12+\n" +
-	"\x05words\x18\x01 \x03(\v2\x15.voxroute.v1.WordTimeR\x05words\"\xda\x01\n" +
+	"\x05words\x18\x01 \x03(\v2\x15.voxroute.v1.WordTimeR\x05words\"\xfd\x01\n" +
 	"\bWordTime\x12\x1d\n" +
 	"\n" +
 	"text_start\x18\x01 \x01(\x04R\ttextStart\x12\x19\n" +
@@ -884,7 +893,8 @@ const file_voxroute_v1_events_proto_rawDesc = "" +
 	"endSeconds\x12\x1c\n" +
 	"\testimated\x18\x05 \x01(\bR\testimated\x12\x16\n" +
 	"\x06spoken\x18\x06 \x01(\tR\x06spoken\x12\x18\n" +
-	"\acaption\x18\a \x01(\tR\acaption\"\x1b\n" +
+	"\acaption\x18\a \x01(\tR\acaption\x12!\n" +
+	"\ffollows_seam\x18\b \x01(\bR\vfollowsSeam\"\x1b\n" +
 	"\x05Audio\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"\x84\x02\n" +
 	"\bFinished\x12#\n" +

@@ -194,6 +194,9 @@ type PreparedSegment struct {
 	Reservations *Reservations `protobuf:"bytes,17,opt,name=reservations,proto3" json:"reservations,omitempty"`
 	// Live calls use the same cores, so batch work leaves them free most of the time. Default: no.
 	BesideLiveCalls bool `protobuf:"varint,18,opt,name=beside_live_calls,json=besideLiveCalls,proto3" json:"beside_live_calls,omitempty"`
+	// Speak only an excerpt. The words after it are there for the intonation. Only for a profile in
+	// `Capabilities.excerpt_profiles`. Default: to the end.
+	ExcerptEnd *ExcerptEnd `protobuf:"bytes,19,opt,name=excerpt_end,json=excerptEnd,proto3" json:"excerpt_end,omitempty"`
 	// Leave out the voice's `fast_path`. See `Capabilities.takes_exact`. Default: take it.
 	Exact         bool `protobuf:"varint,20,opt,name=exact,proto3" json:"exact,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -367,6 +370,13 @@ func (x *PreparedSegment) GetBesideLiveCalls() bool {
 	return false
 }
 
+func (x *PreparedSegment) GetExcerptEnd() *ExcerptEnd {
+	if x != nil {
+		return x.ExcerptEnd
+	}
+	return nil
+}
+
 func (x *PreparedSegment) GetExact() bool {
 	if x != nil {
 		return x.Exact
@@ -392,6 +402,63 @@ func (*PreparedSegment_Clone) isPreparedSegment_CustomVoice() {}
 
 func (*PreparedSegment_Design) isPreparedSegment_CustomVoice() {}
 
+// Where an excerpt may end, by the index in `words` of the first word that it leaves unsaid. The
+// backend picks the place where a seam will be least heard, and times only the words before it. The
+// audio goes on for 25 ms past that place, to fade into what follows.
+type ExcerptEnd struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The first such index, which must be after `resume_word`.
+	Earliest uint32 `protobuf:"varint,1,opt,name=earliest,proto3" json:"earliest,omitempty"`
+	// The last.
+	Latest        uint32 `protobuf:"varint,2,opt,name=latest,proto3" json:"latest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExcerptEnd) Reset() {
+	*x = ExcerptEnd{}
+	mi := &file_voxroute_v1_speech_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExcerptEnd) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExcerptEnd) ProtoMessage() {}
+
+func (x *ExcerptEnd) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_speech_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExcerptEnd.ProtoReflect.Descriptor instead.
+func (*ExcerptEnd) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ExcerptEnd) GetEarliest() uint32 {
+	if x != nil {
+		return x.Earliest
+	}
+	return 0
+}
+
+func (x *ExcerptEnd) GetLatest() uint32 {
+	if x != nil {
+		return x.Latest
+	}
+	return 0
+}
+
 // How to say a span of a prepared segment's English text. An engine takes the dialect that its
 // model learned, which need not be the speaker's own.
 type PronunciationHint struct {
@@ -410,7 +477,7 @@ type PronunciationHint struct {
 
 func (x *PronunciationHint) Reset() {
 	*x = PronunciationHint{}
-	mi := &file_voxroute_v1_speech_proto_msgTypes[2]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +489,7 @@ func (x *PronunciationHint) String() string {
 func (*PronunciationHint) ProtoMessage() {}
 
 func (x *PronunciationHint) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_speech_proto_msgTypes[2]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +502,7 @@ func (x *PronunciationHint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PronunciationHint.ProtoReflect.Descriptor instead.
 func (*PronunciationHint) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{2}
+	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *PronunciationHint) GetStart() uint32 {
@@ -481,7 +548,7 @@ type SegmentWord struct {
 
 func (x *SegmentWord) Reset() {
 	*x = SegmentWord{}
-	mi := &file_voxroute_v1_speech_proto_msgTypes[3]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -493,7 +560,7 @@ func (x *SegmentWord) String() string {
 func (*SegmentWord) ProtoMessage() {}
 
 func (x *SegmentWord) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_speech_proto_msgTypes[3]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -506,7 +573,7 @@ func (x *SegmentWord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SegmentWord.ProtoReflect.Descriptor instead.
 func (*SegmentWord) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{3}
+	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *SegmentWord) GetStart() uint32 {
@@ -554,7 +621,7 @@ type SynthesizeResponse struct {
 
 func (x *SynthesizeResponse) Reset() {
 	*x = SynthesizeResponse{}
-	mi := &file_voxroute_v1_speech_proto_msgTypes[4]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -566,7 +633,7 @@ func (x *SynthesizeResponse) String() string {
 func (*SynthesizeResponse) ProtoMessage() {}
 
 func (x *SynthesizeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_speech_proto_msgTypes[4]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -579,7 +646,7 @@ func (x *SynthesizeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SynthesizeResponse.ProtoReflect.Descriptor instead.
 func (*SynthesizeResponse) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{4}
+	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SynthesizeResponse) GetEvent() isSynthesizeResponse_Event {
@@ -748,7 +815,7 @@ type ListVoicesRequest struct {
 
 func (x *ListVoicesRequest) Reset() {
 	*x = ListVoicesRequest{}
-	mi := &file_voxroute_v1_speech_proto_msgTypes[5]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -760,7 +827,7 @@ func (x *ListVoicesRequest) String() string {
 func (*ListVoicesRequest) ProtoMessage() {}
 
 func (x *ListVoicesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_speech_proto_msgTypes[5]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -773,7 +840,7 @@ func (x *ListVoicesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVoicesRequest.ProtoReflect.Descriptor instead.
 func (*ListVoicesRequest) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{5}
+	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListVoicesRequest) GetLanguage() string {
@@ -794,7 +861,7 @@ type ListVoicesResponse struct {
 
 func (x *ListVoicesResponse) Reset() {
 	*x = ListVoicesResponse{}
-	mi := &file_voxroute_v1_speech_proto_msgTypes[6]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -806,7 +873,7 @@ func (x *ListVoicesResponse) String() string {
 func (*ListVoicesResponse) ProtoMessage() {}
 
 func (x *ListVoicesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_speech_proto_msgTypes[6]
+	mi := &file_voxroute_v1_speech_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -819,7 +886,7 @@ func (x *ListVoicesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVoicesResponse.ProtoReflect.Descriptor instead.
 func (*ListVoicesResponse) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{6}
+	return file_voxroute_v1_speech_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListVoicesResponse) GetVoices() []*Voice {
@@ -839,7 +906,7 @@ const file_voxroute_v1_speech_proto_rawDesc = "" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x12*\n" +
 	"\x05flush\x18\x03 \x01(\v2\x12.voxroute.v1.FlushH\x00R\x05flush\x128\n" +
 	"\asegment\x18\x04 \x01(\v2\x1c.voxroute.v1.PreparedSegmentH\x00R\asegmentB\a\n" +
-	"\x05input\"\xf7\x05\n" +
+	"\x05input\"\xb1\x06\n" +
 	"\x0fPreparedSegment\x12\x1b\n" +
 	"\tstream_id\x18\x01 \x01(\tR\bstreamId\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
@@ -861,10 +928,16 @@ const file_voxroute_v1_speech_proto_rawDesc = "" +
 	"\x05hints\x18\x0f \x03(\v2\x1e.voxroute.v1.PronunciationHintR\x05hints\x12\x1b\n" +
 	"\trouter_id\x18\x10 \x01(\tR\brouterId\x12=\n" +
 	"\freservations\x18\x11 \x01(\v2\x19.voxroute.v1.ReservationsR\freservations\x12*\n" +
-	"\x11beside_live_calls\x18\x12 \x01(\bR\x0fbesideLiveCalls\x12\x14\n" +
+	"\x11beside_live_calls\x18\x12 \x01(\bR\x0fbesideLiveCalls\x128\n" +
+	"\vexcerpt_end\x18\x13 \x01(\v2\x17.voxroute.v1.ExcerptEndR\n" +
+	"excerptEnd\x12\x14\n" +
 	"\x05exact\x18\x14 \x01(\bR\x05exactB\x0e\n" +
 	"\fcustom_voiceB\b\n" +
-	"\x06_speed\"q\n" +
+	"\x06_speed\"@\n" +
+	"\n" +
+	"ExcerptEnd\x12\x1a\n" +
+	"\bearliest\x18\x01 \x01(\rR\bearliest\x12\x16\n" +
+	"\x06latest\x18\x02 \x01(\rR\x06latest\"q\n" +
 	"\x11PronunciationHint\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\rR\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\rR\x03end\x12\x1a\n" +
@@ -910,65 +983,67 @@ func file_voxroute_v1_speech_proto_rawDescGZIP() []byte {
 	return file_voxroute_v1_speech_proto_rawDescData
 }
 
-var file_voxroute_v1_speech_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_voxroute_v1_speech_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_voxroute_v1_speech_proto_goTypes = []any{
 	(*SynthesizeRequest)(nil),  // 0: voxroute.v1.SynthesizeRequest
 	(*PreparedSegment)(nil),    // 1: voxroute.v1.PreparedSegment
-	(*PronunciationHint)(nil),  // 2: voxroute.v1.PronunciationHint
-	(*SegmentWord)(nil),        // 3: voxroute.v1.SegmentWord
-	(*SynthesizeResponse)(nil), // 4: voxroute.v1.SynthesizeResponse
-	(*ListVoicesRequest)(nil),  // 5: voxroute.v1.ListVoicesRequest
-	(*ListVoicesResponse)(nil), // 6: voxroute.v1.ListVoicesResponse
-	(*SynthesisConfig)(nil),    // 7: voxroute.v1.SynthesisConfig
-	(*Flush)(nil),              // 8: voxroute.v1.Flush
-	(Priority)(0),              // 9: voxroute.v1.Priority
-	(*VoiceClone)(nil),         // 10: voxroute.v1.VoiceClone
-	(*VoiceDesign)(nil),        // 11: voxroute.v1.VoiceDesign
-	(*Reservations)(nil),       // 12: voxroute.v1.Reservations
-	(*Started)(nil),            // 13: voxroute.v1.Started
-	(*Audio)(nil),              // 14: voxroute.v1.Audio
-	(*Finished)(nil),           // 15: voxroute.v1.Finished
-	(*Failure)(nil),            // 16: voxroute.v1.Failure
-	(*WordTimes)(nil),          // 17: voxroute.v1.WordTimes
-	(*Rerouted)(nil),           // 18: voxroute.v1.Rerouted
-	(*Omitted)(nil),            // 19: voxroute.v1.Omitted
-	(*Switched)(nil),           // 20: voxroute.v1.Switched
-	(*Marked)(nil),             // 21: voxroute.v1.Marked
-	(*Voice)(nil),              // 22: voxroute.v1.Voice
-	(*ConverseRequest)(nil),    // 23: voxroute.v1.ConverseRequest
-	(*ConverseResponse)(nil),   // 24: voxroute.v1.ConverseResponse
+	(*ExcerptEnd)(nil),         // 2: voxroute.v1.ExcerptEnd
+	(*PronunciationHint)(nil),  // 3: voxroute.v1.PronunciationHint
+	(*SegmentWord)(nil),        // 4: voxroute.v1.SegmentWord
+	(*SynthesizeResponse)(nil), // 5: voxroute.v1.SynthesizeResponse
+	(*ListVoicesRequest)(nil),  // 6: voxroute.v1.ListVoicesRequest
+	(*ListVoicesResponse)(nil), // 7: voxroute.v1.ListVoicesResponse
+	(*SynthesisConfig)(nil),    // 8: voxroute.v1.SynthesisConfig
+	(*Flush)(nil),              // 9: voxroute.v1.Flush
+	(Priority)(0),              // 10: voxroute.v1.Priority
+	(*VoiceClone)(nil),         // 11: voxroute.v1.VoiceClone
+	(*VoiceDesign)(nil),        // 12: voxroute.v1.VoiceDesign
+	(*Reservations)(nil),       // 13: voxroute.v1.Reservations
+	(*Started)(nil),            // 14: voxroute.v1.Started
+	(*Audio)(nil),              // 15: voxroute.v1.Audio
+	(*Finished)(nil),           // 16: voxroute.v1.Finished
+	(*Failure)(nil),            // 17: voxroute.v1.Failure
+	(*WordTimes)(nil),          // 18: voxroute.v1.WordTimes
+	(*Rerouted)(nil),           // 19: voxroute.v1.Rerouted
+	(*Omitted)(nil),            // 20: voxroute.v1.Omitted
+	(*Switched)(nil),           // 21: voxroute.v1.Switched
+	(*Marked)(nil),             // 22: voxroute.v1.Marked
+	(*Voice)(nil),              // 23: voxroute.v1.Voice
+	(*ConverseRequest)(nil),    // 24: voxroute.v1.ConverseRequest
+	(*ConverseResponse)(nil),   // 25: voxroute.v1.ConverseResponse
 }
 var file_voxroute_v1_speech_proto_depIdxs = []int32{
-	7,  // 0: voxroute.v1.SynthesizeRequest.config:type_name -> voxroute.v1.SynthesisConfig
-	8,  // 1: voxroute.v1.SynthesizeRequest.flush:type_name -> voxroute.v1.Flush
+	8,  // 0: voxroute.v1.SynthesizeRequest.config:type_name -> voxroute.v1.SynthesisConfig
+	9,  // 1: voxroute.v1.SynthesizeRequest.flush:type_name -> voxroute.v1.Flush
 	1,  // 2: voxroute.v1.SynthesizeRequest.segment:type_name -> voxroute.v1.PreparedSegment
-	9,  // 3: voxroute.v1.PreparedSegment.priority:type_name -> voxroute.v1.Priority
-	3,  // 4: voxroute.v1.PreparedSegment.words:type_name -> voxroute.v1.SegmentWord
-	10, // 5: voxroute.v1.PreparedSegment.clone:type_name -> voxroute.v1.VoiceClone
-	11, // 6: voxroute.v1.PreparedSegment.design:type_name -> voxroute.v1.VoiceDesign
-	2,  // 7: voxroute.v1.PreparedSegment.hints:type_name -> voxroute.v1.PronunciationHint
-	12, // 8: voxroute.v1.PreparedSegment.reservations:type_name -> voxroute.v1.Reservations
-	13, // 9: voxroute.v1.SynthesizeResponse.started:type_name -> voxroute.v1.Started
-	14, // 10: voxroute.v1.SynthesizeResponse.audio:type_name -> voxroute.v1.Audio
-	15, // 11: voxroute.v1.SynthesizeResponse.finished:type_name -> voxroute.v1.Finished
-	16, // 12: voxroute.v1.SynthesizeResponse.failure:type_name -> voxroute.v1.Failure
-	17, // 13: voxroute.v1.SynthesizeResponse.word_times:type_name -> voxroute.v1.WordTimes
-	18, // 14: voxroute.v1.SynthesizeResponse.rerouted:type_name -> voxroute.v1.Rerouted
-	19, // 15: voxroute.v1.SynthesizeResponse.omitted:type_name -> voxroute.v1.Omitted
-	20, // 16: voxroute.v1.SynthesizeResponse.switched:type_name -> voxroute.v1.Switched
-	21, // 17: voxroute.v1.SynthesizeResponse.marked:type_name -> voxroute.v1.Marked
-	22, // 18: voxroute.v1.ListVoicesResponse.voices:type_name -> voxroute.v1.Voice
-	0,  // 19: voxroute.v1.SpeechService.Synthesize:input_type -> voxroute.v1.SynthesizeRequest
-	23, // 20: voxroute.v1.SpeechService.Converse:input_type -> voxroute.v1.ConverseRequest
-	5,  // 21: voxroute.v1.SpeechService.ListVoices:input_type -> voxroute.v1.ListVoicesRequest
-	4,  // 22: voxroute.v1.SpeechService.Synthesize:output_type -> voxroute.v1.SynthesizeResponse
-	24, // 23: voxroute.v1.SpeechService.Converse:output_type -> voxroute.v1.ConverseResponse
-	6,  // 24: voxroute.v1.SpeechService.ListVoices:output_type -> voxroute.v1.ListVoicesResponse
-	22, // [22:25] is the sub-list for method output_type
-	19, // [19:22] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	10, // 3: voxroute.v1.PreparedSegment.priority:type_name -> voxroute.v1.Priority
+	4,  // 4: voxroute.v1.PreparedSegment.words:type_name -> voxroute.v1.SegmentWord
+	11, // 5: voxroute.v1.PreparedSegment.clone:type_name -> voxroute.v1.VoiceClone
+	12, // 6: voxroute.v1.PreparedSegment.design:type_name -> voxroute.v1.VoiceDesign
+	3,  // 7: voxroute.v1.PreparedSegment.hints:type_name -> voxroute.v1.PronunciationHint
+	13, // 8: voxroute.v1.PreparedSegment.reservations:type_name -> voxroute.v1.Reservations
+	2,  // 9: voxroute.v1.PreparedSegment.excerpt_end:type_name -> voxroute.v1.ExcerptEnd
+	14, // 10: voxroute.v1.SynthesizeResponse.started:type_name -> voxroute.v1.Started
+	15, // 11: voxroute.v1.SynthesizeResponse.audio:type_name -> voxroute.v1.Audio
+	16, // 12: voxroute.v1.SynthesizeResponse.finished:type_name -> voxroute.v1.Finished
+	17, // 13: voxroute.v1.SynthesizeResponse.failure:type_name -> voxroute.v1.Failure
+	18, // 14: voxroute.v1.SynthesizeResponse.word_times:type_name -> voxroute.v1.WordTimes
+	19, // 15: voxroute.v1.SynthesizeResponse.rerouted:type_name -> voxroute.v1.Rerouted
+	20, // 16: voxroute.v1.SynthesizeResponse.omitted:type_name -> voxroute.v1.Omitted
+	21, // 17: voxroute.v1.SynthesizeResponse.switched:type_name -> voxroute.v1.Switched
+	22, // 18: voxroute.v1.SynthesizeResponse.marked:type_name -> voxroute.v1.Marked
+	23, // 19: voxroute.v1.ListVoicesResponse.voices:type_name -> voxroute.v1.Voice
+	0,  // 20: voxroute.v1.SpeechService.Synthesize:input_type -> voxroute.v1.SynthesizeRequest
+	24, // 21: voxroute.v1.SpeechService.Converse:input_type -> voxroute.v1.ConverseRequest
+	6,  // 22: voxroute.v1.SpeechService.ListVoices:input_type -> voxroute.v1.ListVoicesRequest
+	5,  // 23: voxroute.v1.SpeechService.Synthesize:output_type -> voxroute.v1.SynthesizeResponse
+	25, // 24: voxroute.v1.SpeechService.Converse:output_type -> voxroute.v1.ConverseResponse
+	7,  // 25: voxroute.v1.SpeechService.ListVoices:output_type -> voxroute.v1.ListVoicesResponse
+	23, // [23:26] is the sub-list for method output_type
+	20, // [20:23] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_voxroute_v1_speech_proto_init() }
@@ -991,7 +1066,7 @@ func file_voxroute_v1_speech_proto_init() {
 		(*PreparedSegment_Clone)(nil),
 		(*PreparedSegment_Design)(nil),
 	}
-	file_voxroute_v1_speech_proto_msgTypes[4].OneofWrappers = []any{
+	file_voxroute_v1_speech_proto_msgTypes[5].OneofWrappers = []any{
 		(*SynthesizeResponse_Started)(nil),
 		(*SynthesizeResponse_Audio)(nil),
 		(*SynthesizeResponse_Finished)(nil),
@@ -1008,7 +1083,7 @@ func file_voxroute_v1_speech_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_voxroute_v1_speech_proto_rawDesc), len(file_voxroute_v1_speech_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

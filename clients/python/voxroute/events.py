@@ -49,6 +49,8 @@ class Word:
     spoken: str
     caption: str
     """What to show: without markup, but with its punctuation and any space that follows."""
+    follows_seam: bool = False
+    """Its sentence was begun early, and a further rendering of it takes over at this word."""
 
 
 @dataclass(frozen=True, slots=True)

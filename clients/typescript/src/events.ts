@@ -27,6 +27,8 @@ export interface Word {
   spoken: string;
   /** What to show for it, with its punctuation and any space that follows. */
   caption: string;
+  /** Its sentence was begun early, and a further rendering of it takes over at this word. */
+  followsSeam: boolean;
 }
 
 /** Comes before the audio of its words. */

@@ -182,7 +182,7 @@ class Host:
         meter = self._meter(segment, claim) if is_routed else None
         with self.loads.counting(segment, cost, units) as load, engine_failures(self.name):
             request = await self._loaded.prepared(request, custom, batch=claim.batch)
-            job = self._loaded.job_for(request, claim, custom, segment.resume_word)
+            job = self._loaded.job_for(request, claim, custom)
             job.meter = meter
             self._scheduler.submit(job)
             try:
@@ -202,9 +202,8 @@ class Host:
                     tracer.start_span("synthesis", start_time=job.started_ns).end()
             for times in word_timer.finish():
                 yield times
-            if not segment.resume_word:  # Most of its work gave no audio.
-                self._learn_from(job, request)
-        if segment.more_may_follow:
+            self._learn_from(job, request)
+        if segment.more_may_follow or request.stop_words:
             self.loads.expect_back(load, claim.deadline)
 
     def _meter(self, segment: speech_pb2.PreparedSegment, claim: Claim) -> StreamMeter:

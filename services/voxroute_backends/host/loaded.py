@@ -65,6 +65,7 @@ class LoadedEngine:
                 prepares_aside=engine.prepares_aside,
                 min_engine_speed=capabilities.speed_range[0],
                 max_engine_speed=capabilities.speed_range[1],
+                excerpt_profiles=capabilities.excerpt_profiles,
                 takes_exact=True,
             )
         )
@@ -109,10 +110,9 @@ class LoadedEngine:
         request: EngineRequest,
         claim: Claim,
         custom: CustomVoice | None = None,
-        resume_word: int = 0,
     ) -> Job:
         audio, voice = self.empty_audio(request.voice), self.voices[request.voice.name]
-        native = replace(request, resume_word=resume_word)
+        native, resume_word = request, request.resume_word
         if voice.source:
             native = replace(native, voice=VoiceId.parse(f"{self.name}/{voice.base.name}"))
         leveller = self._leveller(request.voice, custom) if voice.info.gain_db is None else None

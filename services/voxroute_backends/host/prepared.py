@@ -50,6 +50,8 @@ def check_segment(
         speed=catalog.engine_speed(speed),
         stretch=speed / catalog.engine_speed(speed),
         cost_profile=offer.cost_profile,
+        resume_word=segment.resume_word,
+        stop_words=_stop_words(segment, offer.cost_profile in catalog.excerpt_profiles),
         words=_checked(
             "word", segment.text, [Word(w.start, w.end, w.phonemes) for w in segment.words]
         ),
@@ -68,6 +70,17 @@ def check_reservations(reservations: reservations_pb2.Reservations, field: str) 
         raise too_large(f"{field}.speech", "has too many profiles, or too long a name")
     if not all(0 <= s.mean <= s.peak < math.inf and 0 <= s.variance < math.inf for s in speech):
         raise field_error(f"{field}.speech", "needs a finite mean, peak and variance, in order")
+
+
+def _stop_words(segment: speech_pb2.PreparedSegment, speaks_excerpts: bool) -> range:
+    if not segment.HasField("excerpt_end"):
+        return range(0)
+    end, field = segment.excerpt_end, "segment.excerpt_end"
+    if not speaks_excerpts:
+        raise field_error(field, "is set, but this voice speaks only whole segments")
+    if not segment.resume_word < end.earliest <= end.latest < len(segment.words):
+        raise field_error(field, "needs indices of segment.words, in order and after resume_word")
+    return range(end.earliest, end.latest + 1)
 
 
 def _checked(noun: str, text: str, spans: list[_Span]) -> list[_Span]:

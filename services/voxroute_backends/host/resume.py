@@ -1,4 +1,4 @@
-"""Starts a segment's audio at one of its words, after a failover."""
+"""Starts a segment's audio at one of its words, after an excerpt or a failover."""
 
 from contextlib import closing
 

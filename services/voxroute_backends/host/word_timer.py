@@ -21,6 +21,7 @@ class WordTimer:
     def __init__(self, request: EngineRequest, expected_seconds: float) -> None:
         self._text = request.text
         self._words = request.words
+        self._due = request.stop_words.start or len(request.words)
         self._expected_seconds = expected_seconds
         self._waiting: list[RawWordTimes] = []
         self._timed_words = 0
@@ -39,7 +40,7 @@ class WordTimer:
 
     def finish(self) -> list[RawWordTimes]:
         """Words that are still without a time were never said, and take none."""
-        last = WordTime(len(self._words) - 1, self._timed_seconds, self._timed_seconds)
+        last = WordTime(self._due - 1, self._timed_seconds, self._timed_seconds)
         self._accept([last], estimated=True)
         return self._release()
 

@@ -60,6 +60,7 @@ class Catalog:
         self.capabilities = capabilities
         self.engine = capabilities.engine
         self.lanes = capabilities.concurrency or 1
+        self.excerpt_profiles = frozenset(capabilities.excerpt_profiles)
         self.fingerprint = hash(capabilities.SerializeToString(deterministic=True))
         """The same for replicas that can stand in for each other."""
         self._by_id = {voice.id: voice for voice in capabilities.voices}

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from tests.support.engines import words_of
+from voxroute_backends.engine import EngineRequest
 from voxroute_backends.engines.kokoro.files import load_vocabulary
 from voxroute_backends.engines.kokoro.g2p import Tokenizer
 from voxroute_backends.engines.kokoro.symbols import Symbols
 from voxroute_backends.phoneme import Phoneme, split_runs
+from voxroute_backends.toolkit.phonemes.seams import best_stop
 from voxroute_backends.toolkit.phonemes.timing import Reading, timed_speech
 from voxroute_core.base.words import RawWordTimes, Word
 
@@ -74,15 +76,49 @@ def test_runs_are_cut_at_spaces_and_need_a_sound():
     assert list(map(spelled, runs)) == ["ab cd", "efghi", "jk"]
 
 
-def test_a_word_across_runs_is_timed_once_before_any_of_its_audio():
-    def read(run):
-        spans = [(index, index + 1) for index in range(len(run))]
-        return Reading(spans=spans, seconds=len(run), speak=lambda _: iter([np.ones(len(run))]))
+def spoken(runs, sample_rate=1, **fields):
+    """With a second for each phoneme. Gives the word times, and the length of each chunk."""
 
-    runs = [[Phoneme("a", word) for word in words] for words in ([None], [0, 1], [1, 1, 2], [3])]
-    outputs = [
-        output.times if isinstance(output, RawWordTimes) else len(output)
-        for output in timed_speech(runs, read)
-    ]
+    def read(run):
+        def speak(_heard):
+            yield np.ones(len(run) * sample_rate)
+
+        spans = [(index, index + 1) for index in range(len(run))]
+        return Reading(spans=spans, seconds=len(run), speak=speak)
+
+    runs = [[Phoneme("a", word) for word in words] for words in runs]
+    request = EngineRequest(text="", voice=None, language="", speed=1, cost_profile="", **fields)
+    outputs = timed_speech(runs, read, request, sample_rate)
+    return list(filter(None, (o.times if isinstance(o, RawWordTimes) else len(o) for o in outputs)))
+
+
+def test_a_word_across_runs_is_timed_once_before_any_of_its_audio():
     expected = [[(0, 1, 2), (1, 2, 5), (2, 5, 6)], 1, 2, 3, [(3, 6, 7)], 1]
-    assert list(filter(None, outputs)) == expected
+    assert spoken([[None], [0, 1], [1, 1, 2], [3]]) == expected
+
+
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        ([[0, 1, 2, 3], [4]], [[(0, 0, 1), (1, 1, 2)], 2025]),
+        ([[0, 1], [2, 3]], [[(0, 0, 1), (1, 1, 2)], 2000, 25]),
+        ([[0, 1, 3]], [[(0, 0, 1), (1, 1, 2)], 2025]),
+    ],
+)
+def test_an_excerpt_runs_just_past_the_start_of_the_word_that_it_leaves(runs, expected):
+    assert spoken(runs, sample_rate=1000, stop_words=range(2, 3)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "first_unsaid"),
+    [
+        ("Well, we know some more", "we"),
+        ("We will send you more", "send"),
+        ("We all go in now", "go"),
+        ("We all know you now", "now"),
+    ],
+)
+def test_a_seam_goes_where_there_is_least_voice(pronounce, text, first_unsaid):
+    words = words_of(text)
+    start, end, _ = words[best_stop([pronounce(text, words)], range(1, len(words)))]
+    assert text[start:end] == first_unsaid

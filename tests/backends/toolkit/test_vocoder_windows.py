@@ -28,7 +28,7 @@ def speak(signal, **extent):
             {"x": signal[None, None, start:end]}, lambda: ThreadPool(1), last=end == len(signal)
         )
 
-    extent = Extent(frames=len(signal), **extent)
+    extent = Extent(frames=len(signal), **{"heard": range(len(signal))} | extent)
     return list(speak_in_windows(network, SCHEDULE, compute, extent)), computed
 
 
@@ -42,6 +42,12 @@ def test_silence_at_either_end_is_not_computed():
     chunks, computed = speak(sound(40, 140), silent=30, closing=40)
     np.testing.assert_allclose(np.concatenate(chunks), sound(40, 140), atol=1e-5)
     assert computed == list(range(30, 162))
+
+
+def test_an_excerpt_is_computed_with_only_a_margin_around_it():
+    chunks, computed = speak(sound(0, 200), heard=range(50, 90))
+    np.testing.assert_allclose(np.concatenate(chunks), sound(50, 90, frames=90), atol=1e-5)
+    assert computed == list(range(49, 92))
 
 
 @pytest.mark.parametrize("end", [155, 161, 190, 200])

@@ -230,6 +230,7 @@ class Capabilities(google.protobuf.message.Message):
     TUNING_FIELD_NUMBER: builtins.int
     MIN_ENGINE_SPEED_FIELD_NUMBER: builtins.int
     MAX_ENGINE_SPEED_FIELD_NUMBER: builtins.int
+    EXCERPT_PROFILES_FIELD_NUMBER: builtins.int
     TAKES_EXACT_FIELD_NUMBER: builtins.int
     engine: builtins.str
     """The engine's name, such as `kokoro`."""
@@ -263,6 +264,12 @@ class Capabilities(google.protobuf.message.Message):
     def voices(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[voxroute.v1.voice_pb2.Voice]:
         """Its voices. Among equals, an earlier one is preferred."""
 
+    @property
+    def excerpt_profiles(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The cost profiles on which it can speak an excerpt of a segment, for little more than that
+        excerpt's share of the work. Default: none.
+        """
+
     def __init__(
         self,
         *,
@@ -277,10 +284,11 @@ class Capabilities(google.protobuf.message.Message):
         tuning: builtins.str = ...,
         min_engine_speed: builtins.float | None = ...,
         max_engine_speed: builtins.float | None = ...,
+        excerpt_profiles: collections.abc.Iterable[builtins.str] | None = ...,
         takes_exact: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_max_engine_speed", b"_max_engine_speed", "_min_engine_speed", b"_min_engine_speed", "max_engine_speed", b"max_engine_speed", "min_engine_speed", b"min_engine_speed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_max_engine_speed", b"_max_engine_speed", "_min_engine_speed", b"_min_engine_speed", "code_licence", b"code_licence", "concurrency", b"concurrency", "engine", b"engine", "hardware", b"hardware", "max_engine_speed", b"max_engine_speed", "max_segment_length", b"max_segment_length", "min_engine_speed", b"min_engine_speed", "prepares_aside", b"prepares_aside", "runtime", b"runtime", "takes_exact", b"takes_exact", "tuning", b"tuning", "voices", b"voices"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_max_engine_speed", b"_max_engine_speed", "_min_engine_speed", b"_min_engine_speed", "code_licence", b"code_licence", "concurrency", b"concurrency", "engine", b"engine", "excerpt_profiles", b"excerpt_profiles", "hardware", b"hardware", "max_engine_speed", b"max_engine_speed", "max_segment_length", b"max_segment_length", "min_engine_speed", b"min_engine_speed", "prepares_aside", b"prepares_aside", "runtime", b"runtime", "takes_exact", b"takes_exact", "tuning", b"tuning", "voices", b"voices"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_engine_speed", b"_max_engine_speed"]) -> typing.Literal["max_engine_speed"] | None: ...
     @typing.overload

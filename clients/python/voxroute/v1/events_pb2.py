@@ -26,7 +26,7 @@ from voxroute.v1 import config_pb2 as voxroute_dot_v1_dot_config__pb2
 from voxroute.v1 import decision_pb2 as voxroute_dot_v1_dot_decision__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18voxroute/v1/events.proto\x12\x0bvoxroute.v1\x1a\x18voxroute/v1/config.proto\x1a\x1avoxroute/v1/decision.proto\"\x07\n\x05\x46lush\"\x80\x01\n\x07Started\x12\x11\n\tstream_id\x18\x01 \x01(\t\x12(\n\x06\x66ormat\x18\x02 \x01(\x0b\x32\x18.voxroute.v1.AudioFormat\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.voxroute.v1.Decision\x12\x0f\n\x07gain_db\x18\x04 \x01(\x02\"\xae\x01\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12\x34\n\x08metadata\x18\x05 \x03(\x0b\x32\".voxroute.v1.Failure.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"1\n\tWordTimes\x12$\n\x05words\x18\x01 \x03(\x0b\x32\x15.voxroute.v1.WordTime\"\x90\x01\n\x08WordTime\x12\x12\n\ntext_start\x18\x01 \x01(\x04\x12\x10\n\x08text_end\x18\x02 \x01(\x04\x12\x15\n\rstart_seconds\x18\x03 \x01(\x01\x12\x13\n\x0b\x65nd_seconds\x18\x04 \x01(\x01\x12\x11\n\testimated\x18\x05 \x01(\x08\x12\x0e\n\x06spoken\x18\x06 \x01(\t\x12\x0f\n\x07\x63\x61ption\x18\x07 \x01(\t\"\x15\n\x05\x41udio\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\xbb\x01\n\x08\x46inished\x12\x15\n\raudio_seconds\x18\x01 \x01(\x01\x12\x1b\n\x0e\x66irst_audio_ms\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12#\n\x16\x66irst_text_to_audio_ms\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x15\n\rbudget_missed\x18\x04 \x01(\x08\x12\x11\n\tunderruns\x18\x05 \x01(\rB\x11\n\x0f_first_audio_msB\x19\n\x17_first_text_to_audio_ms\"\x96\x01\n\x08Rerouted\x12#\n\x05\x63\x61use\x18\x01 \x01(\x0b\x32\x14.voxroute.v1.Failure\x12&\n\x06\x63hosen\x18\x02 \x01(\x0b\x32\x16.voxroute.v1.Candidate\x12\x15\n\rvoice_changed\x18\x03 \x01(\x08\x12\x12\n\ntext_start\x18\x04 \x01(\x04\x12\x12\n\nat_seconds\x18\x05 \x01(\x01\"Z\n\x08Switched\x12&\n\x06\x63hosen\x18\x01 \x01(\x0b\x32\x16.voxroute.v1.Candidate\x12\x12\n\ntext_start\x18\x02 \x01(\x04\x12\x12\n\nat_seconds\x18\x03 \x01(\x01\">\n\x06Marked\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ntext_start\x18\x02 \x01(\x04\x12\x12\n\nat_seconds\x18\x03 \x01(\x01\"j\n\x07Omitted\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.voxroute.v1.OmissionKind\x12\x12\n\ntext_start\x18\x02 \x01(\x04\x12\x10\n\x08text_end\x18\x03 \x01(\x04\x12\x10\n\x08unclosed\x18\x04 \x01(\x08*\x88\x02\n\x0cOmissionKind\x12\x1d\n\x19OMISSION_KIND_UNSPECIFIED\x10\x00\x12\x1b\n\x17OMISSION_KIND_REASONING\x10\x01\x12\x1b\n\x17OMISSION_KIND_TOOL_CALL\x10\x02\x12 \n\x1cOMISSION_KIND_TEMPLATE_TOKEN\x10\x03\x12\x1a\n\x16OMISSION_KIND_CITATION\x10\x04\x12!\n\x1dOMISSION_KIND_STAGE_DIRECTION\x10\x05\x12\x1c\n\x18OMISSION_KIND_STRUCK_OUT\x10\x06\x12 \n\x1cOMISSION_KIND_IGNORED_MARKUP\x10\x07\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18voxroute/v1/events.proto\x12\x0bvoxroute.v1\x1a\x18voxroute/v1/config.proto\x1a\x1avoxroute/v1/decision.proto\"\x07\n\x05\x46lush\"\x80\x01\n\x07Started\x12\x11\n\tstream_id\x18\x01 \x01(\t\x12(\n\x06\x66ormat\x18\x02 \x01(\x0b\x32\x18.voxroute.v1.AudioFormat\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.voxroute.v1.Decision\x12\x0f\n\x07gain_db\x18\x04 \x01(\x02\"\xae\x01\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12\x34\n\x08metadata\x18\x05 \x03(\x0b\x32\".voxroute.v1.Failure.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"1\n\tWordTimes\x12$\n\x05words\x18\x01 \x03(\x0b\x32\x15.voxroute.v1.WordTime\"\xa6\x01\n\x08WordTime\x12\x12\n\ntext_start\x18\x01 \x01(\x04\x12\x10\n\x08text_end\x18\x02 \x01(\x04\x12\x15\n\rstart_seconds\x18\x03 \x01(\x01\x12\x13\n\x0b\x65nd_seconds\x18\x04 \x01(\x01\x12\x11\n\testimated\x18\x05 \x01(\x08\x12\x0e\n\x06spoken\x18\x06 \x01(\t\x12\x0f\n\x07\x63\x61ption\x18\x07 \x01(\t\x12\x14\n\x0c\x66ollows_seam\x18\x08 \x01(\x08\"\x15\n\x05\x41udio\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\xbb\x01\n\x08\x46inished\x12\x15\n\raudio_seconds\x18\x01 \x01(\x01\x12\x1b\n\x0e\x66irst_audio_ms\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12#\n\x16\x66irst_text_to_audio_ms\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x15\n\rbudget_missed\x18\x04 \x01(\x08\x12\x11\n\tunderruns\x18\x05 \x01(\rB\x11\n\x0f_first_audio_msB\x19\n\x17_first_text_to_audio_ms\"\x96\x01\n\x08Rerouted\x12#\n\x05\x63\x61use\x18\x01 \x01(\x0b\x32\x14.voxroute.v1.Failure\x12&\n\x06\x63hosen\x18\x02 \x01(\x0b\x32\x16.voxroute.v1.Candidate\x12\x15\n\rvoice_changed\x18\x03 \x01(\x08\x12\x12\n\ntext_start\x18\x04 \x01(\x04\x12\x12\n\nat_seconds\x18\x05 \x01(\x01\"Z\n\x08Switched\x12&\n\x06\x63hosen\x18\x01 \x01(\x0b\x32\x16.voxroute.v1.Candidate\x12\x12\n\ntext_start\x18\x02 \x01(\x04\x12\x12\n\nat_seconds\x18\x03 \x01(\x01\">\n\x06Marked\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ntext_start\x18\x02 \x01(\x04\x12\x12\n\nat_seconds\x18\x03 \x01(\x01\"j\n\x07Omitted\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.voxroute.v1.OmissionKind\x12\x12\n\ntext_start\x18\x02 \x01(\x04\x12\x10\n\x08text_end\x18\x03 \x01(\x04\x12\x10\n\x08unclosed\x18\x04 \x01(\x08*\x88\x02\n\x0cOmissionKind\x12\x1d\n\x19OMISSION_KIND_UNSPECIFIED\x10\x00\x12\x1b\n\x17OMISSION_KIND_REASONING\x10\x01\x12\x1b\n\x17OMISSION_KIND_TOOL_CALL\x10\x02\x12 \n\x1cOMISSION_KIND_TEMPLATE_TOKEN\x10\x03\x12\x1a\n\x16OMISSION_KIND_CITATION\x10\x04\x12!\n\x1dOMISSION_KIND_STAGE_DIRECTION\x10\x05\x12\x1c\n\x18OMISSION_KIND_STRUCK_OUT\x10\x06\x12 \n\x1cOMISSION_KIND_IGNORED_MARKUP\x10\x07\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,8 +35,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_FAILURE_METADATAENTRY']._loaded_options = None
   _globals['_FAILURE_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_OMISSIONKIND']._serialized_start=1241
-  _globals['_OMISSIONKIND']._serialized_end=1505
+  _globals['_OMISSIONKIND']._serialized_start=1263
+  _globals['_OMISSIONKIND']._serialized_end=1527
   _globals['_FLUSH']._serialized_start=95
   _globals['_FLUSH']._serialized_end=102
   _globals['_STARTED']._serialized_start=105
@@ -48,17 +48,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WORDTIMES']._serialized_start=412
   _globals['_WORDTIMES']._serialized_end=461
   _globals['_WORDTIME']._serialized_start=464
-  _globals['_WORDTIME']._serialized_end=608
-  _globals['_AUDIO']._serialized_start=610
-  _globals['_AUDIO']._serialized_end=631
-  _globals['_FINISHED']._serialized_start=634
-  _globals['_FINISHED']._serialized_end=821
-  _globals['_REROUTED']._serialized_start=824
-  _globals['_REROUTED']._serialized_end=974
-  _globals['_SWITCHED']._serialized_start=976
-  _globals['_SWITCHED']._serialized_end=1066
-  _globals['_MARKED']._serialized_start=1068
-  _globals['_MARKED']._serialized_end=1130
-  _globals['_OMITTED']._serialized_start=1132
-  _globals['_OMITTED']._serialized_end=1238
+  _globals['_WORDTIME']._serialized_end=630
+  _globals['_AUDIO']._serialized_start=632
+  _globals['_AUDIO']._serialized_end=653
+  _globals['_FINISHED']._serialized_start=656
+  _globals['_FINISHED']._serialized_end=843
+  _globals['_REROUTED']._serialized_start=846
+  _globals['_REROUTED']._serialized_end=996
+  _globals['_SWITCHED']._serialized_start=998
+  _globals['_SWITCHED']._serialized_end=1088
+  _globals['_MARKED']._serialized_start=1090
+  _globals['_MARKED']._serialized_end=1152
+  _globals['_OMITTED']._serialized_start=1154
+  _globals['_OMITTED']._serialized_end=1260
 # @@protoc_insertion_point(module_scope)

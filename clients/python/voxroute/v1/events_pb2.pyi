@@ -207,6 +207,7 @@ class WordTime(google.protobuf.message.Message):
     ESTIMATED_FIELD_NUMBER: builtins.int
     SPOKEN_FIELD_NUMBER: builtins.int
     CAPTION_FIELD_NUMBER: builtins.int
+    FOLLOWS_SEAM_FIELD_NUMBER: builtins.int
     text_start: builtins.int
     """Its first code point in the caller's text, counted over all the stream's pieces."""
     text_end: builtins.int
@@ -221,6 +222,8 @@ class WordTime(google.protobuf.message.Message):
     """What is said for it, such as "eighteen dollars"."""
     caption: builtins.str
     """What to show for it: without markup, but with its punctuation and any space that follows."""
+    follows_seam: builtins.bool
+    """Its sentence was begun early, and a further rendering of it takes over at this word."""
     def __init__(
         self,
         *,
@@ -231,8 +234,9 @@ class WordTime(google.protobuf.message.Message):
         estimated: builtins.bool = ...,
         spoken: builtins.str = ...,
         caption: builtins.str = ...,
+        follows_seam: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["caption", b"caption", "end_seconds", b"end_seconds", "estimated", b"estimated", "spoken", b"spoken", "start_seconds", b"start_seconds", "text_end", b"text_end", "text_start", b"text_start"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["caption", b"caption", "end_seconds", b"end_seconds", "estimated", b"estimated", "follows_seam", b"follows_seam", "spoken", b"spoken", "start_seconds", b"start_seconds", "text_end", b"text_end", "text_start", b"text_start"]) -> None: ...
 
 Global___WordTime: typing_extensions.TypeAlias = WordTime
 

@@ -90,6 +90,7 @@ class PreparedSegment(google.protobuf.message.Message):
     ROUTER_ID_FIELD_NUMBER: builtins.int
     RESERVATIONS_FIELD_NUMBER: builtins.int
     BESIDE_LIVE_CALLS_FIELD_NUMBER: builtins.int
+    EXCERPT_END_FIELD_NUMBER: builtins.int
     EXACT_FIELD_NUMBER: builtins.int
     stream_id: builtins.str
     """The stream that it belongs to. At most 64 characters."""
@@ -148,6 +149,12 @@ class PreparedSegment(google.protobuf.message.Message):
     def reservations(self) -> voxroute.v1.reservations_pb2.Reservations:
         """All that the sender has on this backend, this stream included. Default: unchanged."""
 
+    @property
+    def excerpt_end(self) -> Global___ExcerptEnd:
+        """Speak only an excerpt. The words after it are there for the intonation. Only for a profile in
+        `Capabilities.excerpt_profiles`. Default: to the end.
+        """
+
     def __init__(
         self,
         *,
@@ -169,16 +176,42 @@ class PreparedSegment(google.protobuf.message.Message):
         router_id: builtins.str = ...,
         reservations: voxroute.v1.reservations_pb2.Reservations | None = ...,
         beside_live_calls: builtins.bool = ...,
+        excerpt_end: Global___ExcerptEnd | None = ...,
         exact: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_speed", b"_speed", "clone", b"clone", "custom_voice", b"custom_voice", "design", b"design", "reservations", b"reservations", "speed", b"speed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_speed", b"_speed", "admitted", b"admitted", "beside_live_calls", b"beside_live_calls", "clone", b"clone", "continues_stream", b"continues_stream", "custom_voice", b"custom_voice", "design", b"design", "exact", b"exact", "hints", b"hints", "language", b"language", "more_may_follow", b"more_may_follow", "needed_in_ms", b"needed_in_ms", "priority", b"priority", "reservations", b"reservations", "resume_word", b"resume_word", "router_id", b"router_id", "speed", b"speed", "stream_id", b"stream_id", "text", b"text", "voice", b"voice", "words", b"words"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_speed", b"_speed", "clone", b"clone", "custom_voice", b"custom_voice", "design", b"design", "excerpt_end", b"excerpt_end", "reservations", b"reservations", "speed", b"speed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_speed", b"_speed", "admitted", b"admitted", "beside_live_calls", b"beside_live_calls", "clone", b"clone", "continues_stream", b"continues_stream", "custom_voice", b"custom_voice", "design", b"design", "exact", b"exact", "excerpt_end", b"excerpt_end", "hints", b"hints", "language", b"language", "more_may_follow", b"more_may_follow", "needed_in_ms", b"needed_in_ms", "priority", b"priority", "reservations", b"reservations", "resume_word", b"resume_word", "router_id", b"router_id", "speed", b"speed", "stream_id", b"stream_id", "text", b"text", "voice", b"voice", "words", b"words"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_speed", b"_speed"]) -> typing.Literal["speed"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["custom_voice", b"custom_voice"]) -> typing.Literal["clone", "design"] | None: ...
 
 Global___PreparedSegment: typing_extensions.TypeAlias = PreparedSegment
+
+@typing.final
+class ExcerptEnd(google.protobuf.message.Message):
+    """Where an excerpt may end, by the index in `words` of the first word that it leaves unsaid. The
+    backend picks the place where a seam will be least heard, and times only the words before it. The
+    audio goes on for 25 ms past that place, to fade into what follows.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EARLIEST_FIELD_NUMBER: builtins.int
+    LATEST_FIELD_NUMBER: builtins.int
+    earliest: builtins.int
+    """The first such index, which must be after `resume_word`."""
+    latest: builtins.int
+    """The last."""
+    def __init__(
+        self,
+        *,
+        earliest: builtins.int = ...,
+        latest: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["earliest", b"earliest", "latest", b"latest"]) -> None: ...
+
+Global___ExcerptEnd: typing_extensions.TypeAlias = ExcerptEnd
 
 @typing.final
 class PronunciationHint(google.protobuf.message.Message):

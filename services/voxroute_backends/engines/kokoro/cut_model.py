@@ -26,7 +26,7 @@ from voxroute_backends.engines.kokoro.voices import Blend, KokoroVoice, style_fo
 from voxroute_backends.toolkit.memory import release_free_memory
 from voxroute_backends.toolkit.onnx.cache import derived_graphs
 from voxroute_backends.toolkit.onnx.session import Session, Tensor
-from voxroute_backends.toolkit.phonemes.timing import Reading
+from voxroute_backends.toolkit.phonemes.timing import WHOLE, Heard, Reading
 from voxroute_backends.toolkit.precision import choose_precision
 from voxroute_backends.toolkit.vocoder.products import Precision
 
@@ -105,10 +105,10 @@ class CutModel(Model):
     def read(self, tokens: Sequence[int], blend: Blend, request: EngineRequest) -> Reading:
         encoding, voice = self.encode(tokens, style_for(blend, len(tokens))), blend[0][0]
 
-        def speak(unheard: float) -> Speech:
+        def speak(heard: Heard) -> Speech:
             if self.predictor and request.cost_profile == _WINDOWED.cost_profile:
                 yield from self.speak_windowed(
-                    encoding, voice, self.predictor, unheard, request.stretch
+                    encoding, voice, self.predictor, heard, request.stretch
                 )
             else:
                 sentence = self.decode(encoding)
@@ -138,7 +138,7 @@ class CutModel(Model):
         encoding: Encoding,
         voice: KokoroVoice,
         predictor: Predictor,
-        unheard_seconds: float = 0.0,
+        heard: Heard = WHOLE,
         stretch: float = 1.0,
     ) -> Speech:
         sentence = self.decode(encoding, self.precisions.decoder)
@@ -148,7 +148,7 @@ class CutModel(Model):
             predictor.predict(voice, sentence.describe()),
             voice.gain_db,
             precision=self.precisions.vocoder,
-            unheard_seconds=unheard_seconds,
+            heard=heard,
             ends_in_pause=encoding.tokens[-1] in _PUNCTUATION_TOKENS,
             stretch=stretch,
         )

@@ -6,7 +6,7 @@ from voxroute_backends.engine import Samples, Speech
 from voxroute_backends.engines.kokoro.graphs import SAMPLES_PER_FRAME
 from voxroute_backends.engines.kokoro.stock import SAMPLE_RATE
 from voxroute_backends.toolkit.onnx.session import Tensor
-from voxroute_backends.toolkit.phonemes.timing import Reading
+from voxroute_backends.toolkit.phonemes.timing import Heard, Reading
 
 FRAME_SECONDS = SAMPLES_PER_FRAME / SAMPLE_RATE
 FRAMES_PER_DURATION = 2
@@ -26,7 +26,7 @@ def phoneme_spans(durations: Tensor) -> list[tuple[float, float]]:
 def finished_reading(samples: Samples, durations: Tensor) -> Reading:
     """For a model that gives the durations only with the audio."""
 
-    def speak(_unheard_seconds: float) -> Speech:
+    def speak(_heard: Heard) -> Speech:
         yield samples
 
     spans = phoneme_spans(durations)

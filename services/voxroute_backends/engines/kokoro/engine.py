@@ -55,14 +55,16 @@ class KokoroEngine(Engine[KokoroSettings]):
             # Voices first: if they are missing, the model's download would be in vain.
             self._voices = _speakable(load_voices(self.settings))
             self._model = self._load_onnx() if runtime == "onnx" else self._load_library()
+        voices = [self._describe(voice) for voice in self._voices.values()]
         # No speed_range: the model's own control misses the rate, and drops words when fast.
         return Capabilities(
-            voices=[self._describe(voice) for voice in self._voices.values()],
+            voices=voices,
             max_segment_length=_MAX_SEGMENT_LENGTH,
             hardware=self._model.hardware,
             runtime=runtime,
             tuning=self._model.tuning,
             concurrency=self._model.concurrency,
+            excerpt_profiles=sorted({v.fast_path.cost_profile for v in voices if v.fast_path}),
         )
 
     def synthesize(self, request: EngineRequest) -> TimedSpeech:
@@ -78,7 +80,8 @@ class KokoroEngine(Engine[KokoroSettings]):
         yield from timed_speech(
             runs,
             lambda run: self._model.read(self._tokenizer.encode(run), blend, request),
-            request.resume_word,
+            request,
+            SAMPLE_RATE,
         )
 
     def text_reader(self, voice: str) -> TextReader:

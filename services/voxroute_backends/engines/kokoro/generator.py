@@ -14,6 +14,7 @@ from voxroute_backends.engines.kokoro.spectrum import Spectrum
 from voxroute_backends.toolkit.onnx.graph import Graph
 from voxroute_backends.toolkit.onnx.session import Tensor
 from voxroute_backends.toolkit.pauses import Pausing, without_pauses
+from voxroute_backends.toolkit.phonemes.timing import Heard
 from voxroute_backends.toolkit.vocoder.activation import Moments
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
 from voxroute_backends.toolkit.vocoder.network import Network
@@ -108,7 +109,7 @@ class Generator:
         gain_db: float,
         *,
         precision: Precision,
-        unheard_seconds: float,
+        heard: Heard,
         ends_in_pause: bool,
         stretch: float,
     ) -> Speech:
@@ -134,7 +135,7 @@ class Generator:
             frames=sentence.frames,
             silent=int(frames_of_token[0] * _SKIPPED_SHARE_OF_PADDING),
             onset=int(frames_of_token[0] * _USUAL_SHARE_OF_PADDING),
-            unheard=int(unheard_seconds / FRAME_SECONDS),
+            heard=heard.frames(FRAME_SECONDS, sentence.frames),
             closing=int(frames_of_token[-2:].sum()) if ends_in_pause else 0,
         )
         return speak_in_windows(network, _SCHEDULE.stretched(stretch), compute, extent, gain_db)

@@ -26,10 +26,10 @@ from voxroute_backends.engines.piper.files import (
 )
 from voxroute_backends.engines.piper.frontend import Frontend
 from voxroute_backends.engines.piper.licences import voice_licence
-from voxroute_backends.engines.piper.model import Model, load_model
+from voxroute_backends.engines.piper.model import Model, WindowedModel, load_model
 from voxroute_backends.engines.piper.settings import PiperSettings
 from voxroute_backends.engines.piper.speakers import speaker_of
-from voxroute_backends.toolkit.phonemes.timing import Reading, timed_speech
+from voxroute_backends.toolkit.phonemes.timing import WHOLE, Reading, timed_speech
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
 
 _QUALITY_OF_GRADE = {"x_low": 30, "low": 35, "medium": 45, "high": 55}
@@ -54,6 +54,9 @@ class PiperEngine(Engine[PiperSettings]):
             runtime="onnx",
             tuning=self._lanes.describe(model.precision for _, model in self._voices.values()),
             concurrency=self._lanes.count,
+            excerpt_profiles=[
+                name for name, (_, m) in self._voices.items() if isinstance(m, WindowedModel)
+            ],
         )
 
     def synthesize(self, request: EngineRequest) -> TimedSpeech:
@@ -74,7 +77,7 @@ class PiperEngine(Engine[PiperSettings]):
             )
             return model.read(inputs, frontend.id_edges(run), request.stretch)
 
-        yield from timed_speech(runs, read, request.resume_word)
+        yield from timed_speech(runs, read, request, frontend.config.sample_rate)
 
     def text_reader(self, voice: str) -> TextReader:
         frontend = self._frontend(config_file(voice, self.settings.folder))
@@ -112,13 +115,13 @@ class PiperEngine(Engine[PiperSettings]):
         )
         self._lanes = model.lanes
         self._voices[name] = frontend, model
-        speaker = speaker_of(name)
+        speaker, audio = speaker_of(name), np.concatenate([*model.read(sample).speak(WHOLE)])
         return VoiceInfo(
             name=name,
             languages=[frontend.language],
             quality=_QUALITY_OF_GRADE.get(frontend.grade, _QUALITY_OF_GRADE["medium"]),
             sample_rate=sample_rate,
-            gain_db=gain_to_target_db(np.concatenate([*model.read(sample).speak(0)]), sample_rate),
+            gain_db=gain_to_target_db(audio, sample_rate),
             speakers=frontend.speakers,
             cost_profile=name,
             licence=voice_licence(name, card_beside(model_path)),

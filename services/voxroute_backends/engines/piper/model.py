@@ -16,7 +16,7 @@ from voxroute_backends.toolkit.onnx.cache import derived_graphs, file_sha256
 from voxroute_backends.toolkit.onnx.graph import Graph, UnsupportedGraphError
 from voxroute_backends.toolkit.onnx.session import Session, Tensor
 from voxroute_backends.toolkit.pauses import Pausing
-from voxroute_backends.toolkit.phonemes.timing import Reading
+from voxroute_backends.toolkit.phonemes.timing import Heard, Reading
 from voxroute_backends.toolkit.precision import choose_precision
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
 from voxroute_backends.toolkit.vocoder.network import Network
@@ -41,7 +41,7 @@ class StockModel:
         self._session = Session(path, lanes.threads, keep_memory=False)
 
     def read(self, inputs: Inputs, edges: Sequence[int] = (), stretch: float = 1.0) -> Reading:
-        def speak(_unheard_seconds: float) -> Speech:
+        def speak(_heard: Heard) -> Speech:
             yield self._session.run(**inputs)[self._session.outputs[0]].ravel()
 
         return Reading(speak=speak)
@@ -61,14 +61,14 @@ class WindowedModel:
         latent, frame = front["latent"], network.samples_per_frame
         frames = latent.shape[2]
 
-        def speak(unheard_seconds: float) -> Speech:
+        def speak(heard: Heard) -> Speech:
             run = network.start(_speaker(inputs))
 
             def compute(start: int, end: int) -> Pausing[Samples]:
                 window = {"latent": latent[:, :, start:end]}
                 return run.push_in_steps(window, self.lanes.pool, last=end == frames)
 
-            extent = Extent(frames=frames, unheard=int(unheard_seconds * self._rate) // frame)
+            extent = Extent(frames=frames, heard=heard.frames(frame / self._rate, frames))
             return speak_in_windows(network, _SCHEDULE.stretched(stretch), compute, extent)
 
         starts = np.cumsum([0, *front["durations"].ravel().astype(int)]) * frame / self._rate

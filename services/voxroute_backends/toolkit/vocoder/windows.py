@@ -47,15 +47,15 @@ class Schedule:
 
 @dataclass(frozen=True, kw_only=True)
 class Extent:
-    """A sentence's frames, and those that need not be computed. They come out as zeros."""
+    """A sentence's frames, and those that need not be computed."""
 
     frames: int
     silent: int = 0
     """So many at the start are known to be silent."""
     onset: int = 0
     """Where the first sound is likely to be. It only sizes the first window."""
-    unheard: int = 0
-    """So many at the start will go unheard. The last few are computed, as a run-up."""
+    heard: range
+    """Those that will be played. A few before them are computed, as a run-up."""
     closing: int = 0
     """So many at the end are a pause, and are left out if the speech has died away by then."""
 
@@ -65,7 +65,7 @@ def speak_in_windows(
 ) -> Speech:
     """Yields each window's samples, and after the first sound also the pauses within it."""
     frame, lookahead = network.samples_per_frame, network.lookahead_frames
-    gain, muted = np.float32(10 ** (gain_db / 20)), max(extent.silent, extent.unheard)
+    gain, muted = np.float32(10 ** (gain_db / 20)), max(extent.silent, extent.heard.start)
     windows = _Windows(network, schedule, compute, extent, gain)
 
     # A first sound with too little behind it would be followed by a gap, so it is held back.
@@ -99,26 +99,27 @@ class _Windows:
         gain: np.float32,
     ) -> None:
         frame, lookahead = network.samples_per_frame, network.lookahead_frames
-        self._compute, self._frames, self._gain = compute, extent.frames, gain
-        self.position = min(max(extent.silent, extent.unheard - lookahead // 2), extent.frames - 1)
+        self._compute, self._gain = compute, gain
+        self._end = min(extent.frames, extent.heard.stop + lookahead)
+        self.position = min(max(extent.silent, extent.heard.start - lookahead // 2), self._end - 1)
         self.seconds_per_frame = 0.0
-        self._pause = min(extent.frames, extent.frames - extent.closing + lookahead)
+        self._pause = min(self._end, extent.frames - extent.closing + lookahead)
         self._faint_samples = round(_FAINT_SECONDS / schedule.frame_seconds) * frame
         self._samples_left = (extent.frames - self.position) * frame
 
     @property
     def finished(self) -> bool:
-        return self.position == self._frames
+        return self.position == self._end
 
     def advance(self, size: int) -> Pausing[Samples]:
         start = self.position
-        stop = self._pause if start < self._pause else self._frames
+        stop = self._pause if start < self._pause else self._end
         # A small remainder is not worth a run of its own.
         self.position = end = stop if stop - start < size * 1.3 else start + size
         samples, seconds = yield from timed(self._compute(start, end))
         self.seconds_per_frame = seconds / (end - start)
-        if end == self._pause < self._frames and self._ends_faint(samples):
-            self.position = self._frames
+        if end == self._pause < self._end and self._ends_faint(samples):
+            self.position = self._end
             samples = np.pad(samples, (0, self._samples_left - len(samples)))
         self._samples_left -= len(samples)
         return samples

@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file voxroute/v1/speech.proto.
  */
 export const file_voxroute_v1_speech: GenFile = /*@__PURE__*/
-  fileDesc("Chh2b3hyb3V0ZS92MS9zcGVlY2gucHJvdG8SC3ZveHJvdXRlLnYxIrIBChFTeW50aGVzaXplUmVxdWVzdBIuCgZjb25maWcYASABKAsyHC52b3hyb3V0ZS52MS5TeW50aGVzaXNDb25maWdIABIOCgR0ZXh0GAIgASgJSAASIwoFZmx1c2gYAyABKAsyEi52b3hyb3V0ZS52MS5GbHVzaEgAEi8KB3NlZ21lbnQYBCABKAsyHC52b3hyb3V0ZS52MS5QcmVwYXJlZFNlZ21lbnRIAEIHCgVpbnB1dCK2BAoPUHJlcGFyZWRTZWdtZW50EhEKCXN0cmVhbV9pZBgBIAEoCRIMCgR0ZXh0GAIgASgJEg0KBXZvaWNlGAMgASgJEhAKCGxhbmd1YWdlGAQgASgJEhIKBXNwZWVkGAUgASgCSAGIAQESFAoMbmVlZGVkX2luX21zGAYgASgNEicKCHByaW9yaXR5GAcgASgOMhUudm94cm91dGUudjEuUHJpb3JpdHkSGAoQY29udGludWVzX3N0cmVhbRgIIAEoCBInCgV3b3JkcxgJIAMoCzIYLnZveHJvdXRlLnYxLlNlZ21lbnRXb3JkEigKBWNsb25lGAogASgLMhcudm94cm91dGUudjEuVm9pY2VDbG9uZUgAEioKBmRlc2lnbhgLIAEoCzIYLnZveHJvdXRlLnYxLlZvaWNlRGVzaWduSAASEAoIYWRtaXR0ZWQYDCABKAgSEwoLcmVzdW1lX3dvcmQYDSABKA0SFwoPbW9yZV9tYXlfZm9sbG93GA4gASgIEi0KBWhpbnRzGA8gAygLMh4udm94cm91dGUudjEuUHJvbnVuY2lhdGlvbkhpbnQSEQoJcm91dGVyX2lkGBAgASgJEi8KDHJlc2VydmF0aW9ucxgRIAEoCzIZLnZveHJvdXRlLnYxLlJlc2VydmF0aW9ucxIZChFiZXNpZGVfbGl2ZV9jYWxscxgSIAEoCBINCgVleGFjdBgUIAEoCEIOCgxjdXN0b21fdm9pY2VCCAoGX3NwZWVkIlIKEVByb251bmNpYXRpb25IaW50Eg0KBXN0YXJ0GAEgASgNEgsKA2VuZBgCIAEoDRIQCghhbWVyaWNhbhgDIAEoCRIPCgdicml0aXNoGAQgASgJIjsKC1NlZ21lbnRXb3JkEg0KBXN0YXJ0GAEgASgNEgsKA2VuZBgCIAEoDRIQCghwaG9uZW1lcxgDIAEoCSKTAwoSU3ludGhlc2l6ZVJlc3BvbnNlEicKB3N0YXJ0ZWQYASABKAsyFC52b3hyb3V0ZS52MS5TdGFydGVkSAASIwoFYXVkaW8YAiABKAsyEi52b3hyb3V0ZS52MS5BdWRpb0gAEikKCGZpbmlzaGVkGAMgASgLMhUudm94cm91dGUudjEuRmluaXNoZWRIABInCgdmYWlsdXJlGAQgASgLMhQudm94cm91dGUudjEuRmFpbHVyZUgAEiwKCndvcmRfdGltZXMYBSABKAsyFi52b3hyb3V0ZS52MS5Xb3JkVGltZXNIABIpCghyZXJvdXRlZBgGIAEoCzIVLnZveHJvdXRlLnYxLlJlcm91dGVkSAASJwoHb21pdHRlZBgHIAEoCzIULnZveHJvdXRlLnYxLk9taXR0ZWRIABIpCghzd2l0Y2hlZBgIIAEoCzIVLnZveHJvdXRlLnYxLlN3aXRjaGVkSAASJQoGbWFya2VkGAkgASgLMhMudm94cm91dGUudjEuTWFya2VkSABCBwoFZXZlbnQiJQoRTGlzdFZvaWNlc1JlcXVlc3QSEAoIbGFuZ3VhZ2UYASABKAkiOAoSTGlzdFZvaWNlc1Jlc3BvbnNlEiIKBnZvaWNlcxgBIAMoCzISLnZveHJvdXRlLnYxLlZvaWNlMv4BCg1TcGVlY2hTZXJ2aWNlElEKClN5bnRoZXNpemUSHi52b3hyb3V0ZS52MS5TeW50aGVzaXplUmVxdWVzdBofLnZveHJvdXRlLnYxLlN5bnRoZXNpemVSZXNwb25zZSgBMAESSwoIQ29udmVyc2USHC52b3hyb3V0ZS52MS5Db252ZXJzZVJlcXVlc3QaHS52b3hyb3V0ZS52MS5Db252ZXJzZVJlc3BvbnNlKAEwARJNCgpMaXN0Vm9pY2VzEh4udm94cm91dGUudjEuTGlzdFZvaWNlc1JlcXVlc3QaHy52b3hyb3V0ZS52MS5MaXN0Vm9pY2VzUmVzcG9uc2ViBnByb3RvMw", [file_voxroute_v1_config, file_voxroute_v1_conversation, file_voxroute_v1_events, file_voxroute_v1_reservations, file_voxroute_v1_voice]);
+  fileDesc("Chh2b3hyb3V0ZS92MS9zcGVlY2gucHJvdG8SC3ZveHJvdXRlLnYxIrIBChFTeW50aGVzaXplUmVxdWVzdBIuCgZjb25maWcYASABKAsyHC52b3hyb3V0ZS52MS5TeW50aGVzaXNDb25maWdIABIOCgR0ZXh0GAIgASgJSAASIwoFZmx1c2gYAyABKAsyEi52b3hyb3V0ZS52MS5GbHVzaEgAEi8KB3NlZ21lbnQYBCABKAsyHC52b3hyb3V0ZS52MS5QcmVwYXJlZFNlZ21lbnRIAEIHCgVpbnB1dCLkBAoPUHJlcGFyZWRTZWdtZW50EhEKCXN0cmVhbV9pZBgBIAEoCRIMCgR0ZXh0GAIgASgJEg0KBXZvaWNlGAMgASgJEhAKCGxhbmd1YWdlGAQgASgJEhIKBXNwZWVkGAUgASgCSAGIAQESFAoMbmVlZGVkX2luX21zGAYgASgNEicKCHByaW9yaXR5GAcgASgOMhUudm94cm91dGUudjEuUHJpb3JpdHkSGAoQY29udGludWVzX3N0cmVhbRgIIAEoCBInCgV3b3JkcxgJIAMoCzIYLnZveHJvdXRlLnYxLlNlZ21lbnRXb3JkEigKBWNsb25lGAogASgLMhcudm94cm91dGUudjEuVm9pY2VDbG9uZUgAEioKBmRlc2lnbhgLIAEoCzIYLnZveHJvdXRlLnYxLlZvaWNlRGVzaWduSAASEAoIYWRtaXR0ZWQYDCABKAgSEwoLcmVzdW1lX3dvcmQYDSABKA0SFwoPbW9yZV9tYXlfZm9sbG93GA4gASgIEi0KBWhpbnRzGA8gAygLMh4udm94cm91dGUudjEuUHJvbnVuY2lhdGlvbkhpbnQSEQoJcm91dGVyX2lkGBAgASgJEi8KDHJlc2VydmF0aW9ucxgRIAEoCzIZLnZveHJvdXRlLnYxLlJlc2VydmF0aW9ucxIZChFiZXNpZGVfbGl2ZV9jYWxscxgSIAEoCBIsCgtleGNlcnB0X2VuZBgTIAEoCzIXLnZveHJvdXRlLnYxLkV4Y2VycHRFbmQSDQoFZXhhY3QYFCABKAhCDgoMY3VzdG9tX3ZvaWNlQggKBl9zcGVlZCIuCgpFeGNlcnB0RW5kEhAKCGVhcmxpZXN0GAEgASgNEg4KBmxhdGVzdBgCIAEoDSJSChFQcm9udW5jaWF0aW9uSGludBINCgVzdGFydBgBIAEoDRILCgNlbmQYAiABKA0SEAoIYW1lcmljYW4YAyABKAkSDwoHYnJpdGlzaBgEIAEoCSI7CgtTZWdtZW50V29yZBINCgVzdGFydBgBIAEoDRILCgNlbmQYAiABKA0SEAoIcGhvbmVtZXMYAyABKAkikwMKElN5bnRoZXNpemVSZXNwb25zZRInCgdzdGFydGVkGAEgASgLMhQudm94cm91dGUudjEuU3RhcnRlZEgAEiMKBWF1ZGlvGAIgASgLMhIudm94cm91dGUudjEuQXVkaW9IABIpCghmaW5pc2hlZBgDIAEoCzIVLnZveHJvdXRlLnYxLkZpbmlzaGVkSAASJwoHZmFpbHVyZRgEIAEoCzIULnZveHJvdXRlLnYxLkZhaWx1cmVIABIsCgp3b3JkX3RpbWVzGAUgASgLMhYudm94cm91dGUudjEuV29yZFRpbWVzSAASKQoIcmVyb3V0ZWQYBiABKAsyFS52b3hyb3V0ZS52MS5SZXJvdXRlZEgAEicKB29taXR0ZWQYByABKAsyFC52b3hyb3V0ZS52MS5PbWl0dGVkSAASKQoIc3dpdGNoZWQYCCABKAsyFS52b3hyb3V0ZS52MS5Td2l0Y2hlZEgAEiUKBm1hcmtlZBgJIAEoCzITLnZveHJvdXRlLnYxLk1hcmtlZEgAQgcKBWV2ZW50IiUKEUxpc3RWb2ljZXNSZXF1ZXN0EhAKCGxhbmd1YWdlGAEgASgJIjgKEkxpc3RWb2ljZXNSZXNwb25zZRIiCgZ2b2ljZXMYASADKAsyEi52b3hyb3V0ZS52MS5Wb2ljZTL+AQoNU3BlZWNoU2VydmljZRJRCgpTeW50aGVzaXplEh4udm94cm91dGUudjEuU3ludGhlc2l6ZVJlcXVlc3QaHy52b3hyb3V0ZS52MS5TeW50aGVzaXplUmVzcG9uc2UoATABEksKCENvbnZlcnNlEhwudm94cm91dGUudjEuQ29udmVyc2VSZXF1ZXN0Gh0udm94cm91dGUudjEuQ29udmVyc2VSZXNwb25zZSgBMAESTQoKTGlzdFZvaWNlcxIeLnZveHJvdXRlLnYxLkxpc3RWb2ljZXNSZXF1ZXN0Gh8udm94cm91dGUudjEuTGlzdFZvaWNlc1Jlc3BvbnNlYgZwcm90bzM", [file_voxroute_v1_config, file_voxroute_v1_conversation, file_voxroute_v1_events, file_voxroute_v1_reservations, file_voxroute_v1_voice]);
 
 /**
  * One message from the caller.
@@ -227,6 +227,14 @@ export type PreparedSegment = Message<"voxroute.v1.PreparedSegment"> & {
   besideLiveCalls: boolean;
 
   /**
+   * Speak only an excerpt. The words after it are there for the intonation. Only for a profile in
+   * `Capabilities.excerpt_profiles`. Default: to the end.
+   *
+   * @generated from field: voxroute.v1.ExcerptEnd excerpt_end = 19;
+   */
+  excerptEnd?: ExcerptEnd | undefined;
+
+  /**
    * Leave out the voice's `fast_path`. See `Capabilities.takes_exact`. Default: take it.
    *
    * @generated from field: bool exact = 20;
@@ -240,6 +248,36 @@ export type PreparedSegment = Message<"voxroute.v1.PreparedSegment"> & {
  */
 export const PreparedSegmentSchema: GenMessage<PreparedSegment> = /*@__PURE__*/
   messageDesc(file_voxroute_v1_speech, 1);
+
+/**
+ * Where an excerpt may end, by the index in `words` of the first word that it leaves unsaid. The
+ * backend picks the place where a seam will be least heard, and times only the words before it. The
+ * audio goes on for 25 ms past that place, to fade into what follows.
+ *
+ * @generated from message voxroute.v1.ExcerptEnd
+ */
+export type ExcerptEnd = Message<"voxroute.v1.ExcerptEnd"> & {
+  /**
+   * The first such index, which must be after `resume_word`.
+   *
+   * @generated from field: uint32 earliest = 1;
+   */
+  earliest: number;
+
+  /**
+   * The last.
+   *
+   * @generated from field: uint32 latest = 2;
+   */
+  latest: number;
+};
+
+/**
+ * Describes the message voxroute.v1.ExcerptEnd.
+ * Use `create(ExcerptEndSchema)` to create a new message.
+ */
+export const ExcerptEndSchema: GenMessage<ExcerptEnd> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_speech, 2);
 
 /**
  * How to say a span of a prepared segment's English text. An engine takes the dialect that its
@@ -282,7 +320,7 @@ export type PronunciationHint = Message<"voxroute.v1.PronunciationHint"> & {
  * Use `create(PronunciationHintSchema)` to create a new message.
  */
 export const PronunciationHintSchema: GenMessage<PronunciationHint> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_speech, 2);
+  messageDesc(file_voxroute_v1_speech, 3);
 
 /**
  * A span of a prepared segment's text that is timed as one.
@@ -317,7 +355,7 @@ export type SegmentWord = Message<"voxroute.v1.SegmentWord"> & {
  * Use `create(SegmentWordSchema)` to create a new message.
  */
 export const SegmentWordSchema: GenMessage<SegmentWord> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_speech, 3);
+  messageDesc(file_voxroute_v1_speech, 4);
 
 /**
  * One event of the stream: `started`, any number of `word_times` and `audio`, then `finished`. A
@@ -411,7 +449,7 @@ export type SynthesizeResponse = Message<"voxroute.v1.SynthesizeResponse"> & {
  * Use `create(SynthesizeResponseSchema)` to create a new message.
  */
 export const SynthesizeResponseSchema: GenMessage<SynthesizeResponse> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_speech, 4);
+  messageDesc(file_voxroute_v1_speech, 5);
 
 /**
  * Asks for voices.
@@ -432,7 +470,7 @@ export type ListVoicesRequest = Message<"voxroute.v1.ListVoicesRequest"> & {
  * Use `create(ListVoicesRequestSchema)` to create a new message.
  */
 export const ListVoicesRequestSchema: GenMessage<ListVoicesRequest> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_speech, 5);
+  messageDesc(file_voxroute_v1_speech, 6);
 
 /**
  * The voices that are ready to speak.
@@ -453,7 +491,7 @@ export type ListVoicesResponse = Message<"voxroute.v1.ListVoicesResponse"> & {
  * Use `create(ListVoicesResponseSchema)` to create a new message.
  */
 export const ListVoicesResponseSchema: GenMessage<ListVoicesResponse> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_speech, 6);
+  messageDesc(file_voxroute_v1_speech, 7);
 
 /**
  * Text to speech. Routers and backends both serve it, so a client can point at either.

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.support.engines import chunks_of, outputs_of, resources, samples_of
+from tests.support.gate import FrontErrors, stock_timing_and_pitch
 from tests.support.whisper import transcribe, word_error_rate
 from voxroute_backends.engines.kokoro.calibrate.fit import Observation, fit
 from voxroute_backends.engines.kokoro.engine import KokoroEngine
@@ -54,18 +55,44 @@ def stock(voices, tokenizer):
 
 
 @pytest.mark.parametrize("name", ["af_heart", "am_michael", "af_nova"])
-def test_the_windowed_path_stays_close_to_the_stock_graph(loaded, stock, name, monkeypatch):
+def test_given_the_stock_timing_and_pitch_the_windowed_path_sounds_alike(
+    loaded, stock, name, monkeypatch
+):
     # Windows grow with the machine's speed, and the count below must not depend on that.
     monkeypatch.setattr(windows, "_MAX_GROWTH", windows._MIN_GROWTH)
     distances = []
     for text in (TEXT, "Done.", "Where did you park the van?"):
-        chunks = chunks_of(loaded[0], text, f"kokoro/{name}", profile="windowed")
+        with stock_timing_and_pitch(loaded[0]):
+            chunks = chunks_of(loaded[0], text, f"kokoro/{name}", profile="windowed")
         samples, expected = np.concatenate(chunks), stock(text, {name: 1})
         assert len(chunks) > (3 if " " in text else 2)
         assert len(chunks[1]) < len(chunks[2])
         assert abs(level_difference_db(samples, expected)) <= 1.5
         distances.append(log_mel_distance_db(samples, expected, SAMPLE_RATE))
     assert np.mean(distances) <= 1.2
+
+
+def test_the_front_in_int8_keeps_the_stock_timing_and_pitch(loaded, voices, tokenizer):
+    front, errors = loaded[0]._model.front, FrontErrors()
+    (tokens,) = tokenizer.tokenize(f"{TEXT} Where did you park the van last night?", "en-US")
+    for name in ("af_heart", "bm_george"):
+        style = style_for([(voices[name], 1)], len(tokens))
+        stock = front.as_published(tokens, style)
+        errors.add_durations(front.in_int8(tokens, style).durations, stock.durations)
+        errors.add_pitch(front.in_int8(tokens, style, stock.durations).f0, stock.f0)
+    assert errors.durations_pass, errors.durations
+    assert errors.pitch_passes, errors.pitch
+
+
+def test_the_published_encoder_is_held_only_while_it_has_callers(loaded, monkeypatch):
+    def is_held_after(profile):
+        outputs_of(loaded[0], "Hi.", "kokoro/af_heart", profile=profile)
+        return loaded[0]._model.front._published is not None
+
+    assert is_held_after("exact")
+    assert is_held_after("windowed")
+    monkeypatch.setattr("voxroute_backends.engines.kokoro.front._IDLE_SECONDS", -1)
+    assert not is_held_after("windowed")
 
 
 def test_the_exact_path_is_the_stock_graph_also_for_blends(loaded, stock, monkeypatch):

@@ -1,10 +1,11 @@
 """The known Kokoro model on a CPU, cut so that it can stream inside a sentence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from voxroute_backends.engine import (
     MAX_SPEED,
@@ -17,6 +18,7 @@ from voxroute_backends.engine import (
 )
 from voxroute_backends.engines.kokoro import graphs
 from voxroute_backends.engines.kokoro.durations import FRAME_SECONDS, phoneme_spans
+from voxroute_backends.engines.kokoro.front import Encoding, Front, FrontPrecision
 from voxroute_backends.engines.kokoro.generator import Generator, Sentence
 from voxroute_backends.engines.kokoro.model import Model
 from voxroute_backends.engines.kokoro.predictor import Predictor
@@ -25,7 +27,7 @@ from voxroute_backends.engines.kokoro.stock import SAMPLE_RATE, text_inputs
 from voxroute_backends.engines.kokoro.voices import Blend, KokoroVoice, style_for
 from voxroute_backends.toolkit.memory import release_free_memory
 from voxroute_backends.toolkit.onnx.cache import derived_graphs
-from voxroute_backends.toolkit.onnx.session import Session, Tensor
+from voxroute_backends.toolkit.onnx.session import Session
 from voxroute_backends.toolkit.phonemes.timing import WHOLE, Heard, Reading
 from voxroute_backends.toolkit.precision import choose_precision
 from voxroute_backends.toolkit.vocoder.products import Precision
@@ -43,21 +45,11 @@ class Precisions(NamedTuple):
 FLOATS, INTEGERS = Precisions("fp32", "fp32"), Precisions("int8", "int16")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Encoding:
-    """A sentence whose timing and pitch are settled."""
-
-    tokens: Sequence[int]
-    style: Tensor
-    durations: Tensor
-    alignment: Tensor
-    prosody: Tensor
-    f0: Tensor
-
-
 class CutModel(Model):
     predictor: Predictor | None = None
     """Without one, every voice takes the exact path."""
+    front_precision: FrontPrecision = "fp32"
+    """Of the windowed path."""
 
     def __init__(self, path: Path, resources: Resources) -> None:
         build = partial(graphs.build_graphs, path)
@@ -65,7 +57,7 @@ class CutModel(Model):
             resources.cache_dir, graphs.RECIPE, graphs.KNOWN_MODEL_SHA256, build
         )
         self.generator = Generator(folder, resources)
-        self._encoder = Session(folder / "encoder.onnx", self.generator.lanes.threads)
+        self.front = Front(folder, self.generator.lanes.threads)
         self._decoders: dict[DecoderPrecision, Session] = {}
         self.hold(FLOATS)
 
@@ -103,10 +95,13 @@ class CutModel(Model):
         return _WINDOWED if self.predictor and self.predictor.covers(voice) else None
 
     def read(self, tokens: Sequence[int], blend: Blend, request: EngineRequest) -> Reading:
-        encoding, voice = self.encode(tokens, style_for(blend, len(tokens))), blend[0][0]
+        is_windowed = request.cost_profile == _WINDOWED.cost_profile
+        in_int8 = is_windowed and self.front_precision == "int8"
+        encode = self.front.in_int8 if in_int8 else self.front.as_published
+        encoding, voice = encode(tokens, style_for(blend, len(tokens))), blend[0][0]
 
         def speak(heard: Heard) -> Speech:
-            if self.predictor and request.cost_profile == _WINDOWED.cost_profile:
+            if self.predictor and is_windowed:
                 yield from self.speak_windowed(
                     encoding, voice, self.predictor, heard, request.stretch
                 )
@@ -118,20 +113,16 @@ class CutModel(Model):
         seconds = encoding.f0.size * FRAME_SECONDS
         return Reading(spans=phoneme_spans(encoding.durations), seconds=seconds, speak=speak)
 
-    def encode(self, tokens: Sequence[int], style: Tensor, speed: float = 1.0) -> Encoding:
-        outputs = self._encoder.run(**text_inputs(tokens, style, speed))
-        return Encoding(tokens=tokens, style=style, **outputs)
-
     def decode(self, encoding: Encoding, precision: DecoderPrecision = "fp32") -> Sentence:
-        style, f0 = encoding.style, encoding.f0
+        style, durations, f0 = encoding.style, encoding.durations, encoding.f0
         features = self._decoders[precision].run(
             input_ids=text_inputs(encoding.tokens, style)["input_ids"],
-            alignment=encoding.alignment,
+            alignment=np.eye(len(durations), dtype=np.float32).repeat(durations, axis=1),
             prosody=encoding.prosody,
             f0=f0,
             style=style,
         )["features"]
-        return Sentence(style, features, encoding.durations, f0)
+        return Sentence(style, features, durations, f0)
 
     def speak_windowed(
         self,

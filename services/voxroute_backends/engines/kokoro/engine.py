@@ -122,7 +122,8 @@ class KokoroEngine(Engine[KokoroSettings]):
             model.predictor = self._load_predictor()
             tokens = [vocabulary[symbol] for symbol in _SAMPLE_PHONEMES]
             style = style_for([(next(iter(self._voices.values())), 1.0)], len(tokens))
-            model.tune(self.settings, model.encode(tokens, style))
+            model.front_precision = self.settings.front_precision
+            model.tune(self.settings, model.front.in_int8(tokens, style))
         return model
 
     def _load_predictor(self) -> Predictor:

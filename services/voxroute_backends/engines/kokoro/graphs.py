@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from onnx import NodeProto
 
+from voxroute_backends.engines.kokoro.front_graphs import front_graphs
 from voxroute_backends.toolkit.onnx.graph import FLOAT, INT64, Graph
 from voxroute_backends.toolkit.onnx.int8 import with_int8_convolutions
 from voxroute_backends.toolkit.vocoder.network import AUDIO
@@ -19,7 +20,7 @@ from voxroute_backends.toolkit.vocoder.plan import SNAKE
 
 KNOWN_MODEL_SHA256 = "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"
 """The file whose tensors are named below."""
-RECIPE = "kokoro-6"
+RECIPE = "kokoro-7"
 SAMPLES_PER_FRAME = 300
 COLUMNS_PER_FRAME = 60
 """Of the excitation's spectrum, which has one column more at its start."""
@@ -42,8 +43,9 @@ _INVERSE_STFT = _GENERATOR + "istft/stft/ConvTranspose_output_0"
 
 def build_graphs(path: Path) -> Iterator[tuple[str, bytes]]:
     graph = Graph.load(path)
-    encoded = _DURATIONS | _DECODER_INPUTS
+    encoded = _DURATIONS | _PITCH | {"prosody": _DECODER_INPUTS["prosody"]}
     yield "encoder.onnx", graph.between({}, encoded).export(_TEXT_TYPES, encoded)
+    yield from front_graphs(graph)
     decoder = graph.between(_DECODER_INPUTS, _FEATURES)
     types = dict.fromkeys([*_DECODER_INPUTS, "style"], FLOAT) | {"input_ids": INT64}
     yield "decoder-fp32.onnx", decoder.export(types, _FEATURES)

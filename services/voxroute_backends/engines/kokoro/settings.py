@@ -26,6 +26,9 @@ class KokoroSettings(Section):
     """A folder of further voice files, where `voxroute calibrate` also writes."""
     exact: bool = False
     """Always compute whole sentences, exactly as the published model does."""
+    front_precision: Literal["fp32", "int8"] = "int8"
+    """For streaming inside a sentence. In fp32, durations and pitch are exactly the published
+    model's, and take about three times as long."""
     decoder_precision: Literal["auto", "fp32", "int8"] = "auto"
     """For streaming inside a sentence. `auto` takes int8 if it measures faster and close enough."""
     vocoder_precision: Literal["auto", "fp32", "int16"] = "auto"

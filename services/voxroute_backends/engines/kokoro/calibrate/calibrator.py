@@ -11,8 +11,9 @@ import numpy as np
 from voxroute_backends.engine import Resources, StartupError, gain_to_target_db, sample_texts
 from voxroute_backends.engines.kokoro.calibrate.cases import Case, fitting_cases, validation_cases
 from voxroute_backends.engines.kokoro.calibrate.fit import Observation
-from voxroute_backends.engines.kokoro.cut_model import INTEGERS, CutModel, Encoding
+from voxroute_backends.engines.kokoro.cut_model import INTEGERS, CutModel
 from voxroute_backends.engines.kokoro.files import load_vocabulary, model_path
+from voxroute_backends.engines.kokoro.front import Encoding
 from voxroute_backends.engines.kokoro.g2p import Tokenizer
 from voxroute_backends.engines.kokoro.generator import Rendering, Sentence
 from voxroute_backends.engines.kokoro.graphs import KNOWN_MODEL_SHA256
@@ -99,7 +100,7 @@ class Calibrator:
         return sentence, exact
 
     def _encode(self, voice: KokoroVoice, tokens: list[int], speed: float) -> Encoding:
-        return self._model.encode(tokens, style_for([(voice, 1.0)], len(tokens)), speed)
+        return self._model.front.as_published(tokens, style_for([(voice, 1.0)], len(tokens)), speed)
 
     def _tokens(self, text: str, language: str) -> list[int]:
         (tokens,) = self._tokenizer.tokenize(text, language)

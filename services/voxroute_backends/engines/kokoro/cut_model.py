@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
-
-import numpy as np
+from typing import NamedTuple, get_args
 
 from voxroute_backends.engine import (
     MAX_SPEED,
@@ -17,6 +15,7 @@ from voxroute_backends.engine import (
     silence,
 )
 from voxroute_backends.engines.kokoro import graphs
+from voxroute_backends.engines.kokoro.decoder import Decoder
 from voxroute_backends.engines.kokoro.durations import FRAME_SECONDS, phoneme_spans
 from voxroute_backends.engines.kokoro.front import Encoding, Front, FrontPrecision
 from voxroute_backends.engines.kokoro.generator import Generator, Sentence
@@ -25,20 +24,23 @@ from voxroute_backends.engines.kokoro.predictor import Predictor
 from voxroute_backends.engines.kokoro.settings import KokoroSettings
 from voxroute_backends.engines.kokoro.stock import SAMPLE_RATE, text_inputs
 from voxroute_backends.engines.kokoro.voices import Blend, KokoroVoice, style_for
+from voxroute_backends.toolkit.mapped_arrays import MappedArrays
 from voxroute_backends.toolkit.memory import release_free_memory
 from voxroute_backends.toolkit.onnx.cache import derived_graphs
 from voxroute_backends.toolkit.onnx.session import Session
+from voxroute_backends.toolkit.pauses import Pausing, without_pauses
 from voxroute_backends.toolkit.phonemes.timing import WHOLE, Heard, Reading
 from voxroute_backends.toolkit.precision import choose_precision
+from voxroute_backends.toolkit.vocoder.direct_kernels import DirectPrecision
+from voxroute_backends.toolkit.vocoder.network import in_steps
 from voxroute_backends.toolkit.vocoder.products import Precision
 
-DecoderPrecision = Literal["fp32", "int8"]
 _PUNCTUATION_TOKENS = range(1, 16)
 _WINDOWED = FastPath("windowed", MIN_SPEED, MAX_SPEED)
 
 
 class Precisions(NamedTuple):
-    decoder: DecoderPrecision
+    decoder: DirectPrecision
     vocoder: Precision
 
 
@@ -53,12 +55,16 @@ class CutModel(Model):
 
     def __init__(self, path: Path, resources: Resources) -> None:
         build = partial(graphs.build_graphs, path)
-        self._folder = folder = derived_graphs(
+        folder = derived_graphs(
             resources.cache_dir, graphs.RECIPE, graphs.KNOWN_MODEL_SHA256, build
         )
         self.generator = Generator(folder, resources)
         self.front = Front(folder, self.generator.lanes.threads)
-        self._decoders: dict[DecoderPrecision, Session] = {}
+        lstm = Session(folder / "text.onnx", threads=1)
+        self._decoders: dict[DirectPrecision, Decoder] = {
+            name: Decoder(MappedArrays(folder / f"decoder-{name}.npy"), lstm)
+            for name in get_args(DirectPrecision)
+        }
         self.hold(FLOATS)
 
     def hold(self, precisions: Precisions) -> None:
@@ -67,12 +73,8 @@ class CutModel(Model):
         self.generator.hold(precisions.vocoder)
         lanes = self.generator.lanes
         self.tuning, self.concurrency = lanes.describe(precisions), lanes.count
-        wanted: set[DecoderPrecision] = {"fp32", precisions.decoder}
-        self._decoders = {
-            name: self._decoders.get(name)
-            or Session(self._folder / f"decoder-{name}.onnx", lanes.threads)
-            for name in wanted
-        }
+        for decoder in self._decoders.values():
+            decoder.weights.release()
 
     def tune(self, settings: KokoroSettings, sample: Encoding) -> None:
         """Settles the precisions of the windowed path."""
@@ -106,22 +108,23 @@ class CutModel(Model):
                     encoding, voice, self.predictor, heard, request.stretch
                 )
             else:
-                sentence = self.decode(encoding)
+                sentence = yield from self._decode_in_steps(encoding, "fp32")
+                if self.precisions.decoder != "fp32":  # It makes room for the generator's tensors.
+                    self._decoders["fp32"].weights.release()
                 yield silence(0)
                 yield (yield from self.generator.render_in_steps(sentence)).audio
 
         seconds = encoding.f0.size * FRAME_SECONDS
         return Reading(spans=phoneme_spans(encoding.durations), seconds=seconds, speak=speak)
 
-    def decode(self, encoding: Encoding, precision: DecoderPrecision = "fp32") -> Sentence:
+    def decode(self, encoding: Encoding, precision: DirectPrecision = "fp32") -> Sentence:
+        return without_pauses(self._decode_in_steps(encoding, precision))
+
+    def _decode_in_steps(self, encoding: Encoding, precision: DirectPrecision) -> Pausing[Sentence]:
         style, durations, f0 = encoding.style, encoding.durations, encoding.f0
-        features = self._decoders[precision].run(
-            input_ids=text_inputs(encoding.tokens, style)["input_ids"],
-            alignment=np.eye(len(durations), dtype=np.float32).repeat(durations, axis=1),
-            prosody=encoding.prosody,
-            f0=f0,
-            style=style,
-        )["features"]
+        ids = text_inputs(encoding.tokens, style)["input_ids"][0]
+        calls = self._decoders[precision].features(ids, durations, encoding.prosody, f0, style)
+        features = yield from in_steps(calls, self.generator.lanes.pool)
         return Sentence(style, features, durations, f0)
 
     def speak_windowed(
@@ -132,7 +135,7 @@ class CutModel(Model):
         heard: Heard = WHOLE,
         stretch: float = 1.0,
     ) -> Speech:
-        sentence = self.decode(encoding, self.precisions.decoder)
+        sentence = yield from self._decode_in_steps(encoding, self.precisions.decoder)
         yield silence(0)
         yield from self.generator.stream(
             sentence,

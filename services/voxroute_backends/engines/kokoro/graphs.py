@@ -1,26 +1,30 @@
 """Cuts the known Kokoro graph into parts.
 
 `encoder` gives the timing and the pitch, and holds all that must be rounded as published. `decoder`
-gives the features. Both see the whole sentence. `excitation` turns the pitch into a signal, which
+is the weights that give the features, and `text` their LSTM.
+All see the whole sentence. `excitation` turns the pitch into a signal, which
 `spectrum` transforms a window at a time. `generator` turns features and spectrum into sound. It is
 convolutional but for its instance norms, so it can stream if their statistics are given.
 """
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from onnx import NodeProto
 
+from voxroute_backends.engines.kokoro.decoder_weights import decoder_weights
 from voxroute_backends.engines.kokoro.front_graphs import front_graphs
+from voxroute_backends.toolkit.mapped_arrays import arrays_file
 from voxroute_backends.toolkit.onnx.graph import FLOAT, INT64, Graph
-from voxroute_backends.toolkit.onnx.int8 import with_int8_convolutions
+from voxroute_backends.toolkit.vocoder.direct_kernels import DirectPrecision
 from voxroute_backends.toolkit.vocoder.network import AUDIO
 from voxroute_backends.toolkit.vocoder.plan import SNAKE
 
 KNOWN_MODEL_SHA256 = "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"
 """The file whose tensors are named below."""
-RECIPE = "kokoro-7"
+RECIPE = "kokoro-8"
 SAMPLES_PER_FRAME = 300
 COLUMNS_PER_FRAME = 60
 """Of the excitation's spectrum, which has one column more at its start."""
@@ -31,10 +35,9 @@ _TEXT_TYPES = {"input_ids": INT64, "style": FLOAT, "speed": FLOAT}
 _DURATIONS = {"durations": "/encoder/Gather_output_0"}
 _EXCITATION = {"excitation": _GENERATOR + "Reshape_3_output_0"}
 _PITCH = {"f0": "/encoder/Reshape_output_0"}
-_DECODER_INPUTS = _PITCH | {
-    "alignment": "/encoder/Cast_4_output_0",
-    "prosody": "/encoder/Transpose_2_output_0",
-}
+_PROSODY = {"prosody": "/encoder/Transpose_2_output_0"}
+_EMBEDDED = {"embedded": "/encoder/text_encoder/lstm/Transpose_output_0"}
+_TEXT = {"text": "/encoder/text_encoder/lstm/Reshape_output_0"}
 _FEATURES = {"features": "/decoder/decoder/decode.3/Div_4_output_0"}
 _SPECTRUM = {"spectrum": _GENERATOR + "Concat_3_output_0"}
 _COMPLEX = {"complex": _GENERATOR + "STFT_output_0"}
@@ -43,13 +46,13 @@ _INVERSE_STFT = _GENERATOR + "istft/stft/ConvTranspose_output_0"
 
 def build_graphs(path: Path) -> Iterator[tuple[str, bytes]]:
     graph = Graph.load(path)
-    encoded = _DURATIONS | _PITCH | {"prosody": _DECODER_INPUTS["prosody"]}
+    encoded = _DURATIONS | _PITCH | _PROSODY
     yield "encoder.onnx", graph.between({}, encoded).export(_TEXT_TYPES, encoded)
     yield from front_graphs(graph)
-    decoder = graph.between(_DECODER_INPUTS, _FEATURES)
-    types = dict.fromkeys([*_DECODER_INPUTS, "style"], FLOAT) | {"input_ids": INT64}
-    yield "decoder-fp32.onnx", decoder.export(types, _FEATURES)
-    yield "decoder-int8.onnx", with_int8_convolutions(decoder).export(types, _FEATURES)
+    lstm = graph.between(_EMBEDDED, _TEXT)
+    yield "text.onnx", lstm.export({"embedded": FLOAT}, _TEXT)
+    for precision in get_args(DirectPrecision):
+        yield f"decoder-{precision}.npy", arrays_file(decoder_weights(graph, precision))
     excitation = graph.between(_PITCH, _EXCITATION)
     yield "excitation.onnx", excitation.export({"f0": FLOAT}, _EXCITATION)
     spectrum = _without_overlap(graph.between(_EXCITATION, _SPECTRUM | _COMPLEX))

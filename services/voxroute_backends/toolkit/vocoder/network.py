@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Generator, Mapping
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ AUDIO = "audio"
 """The name of a vocoder's output."""
 # Other streams wait this long, and for the call that is under way.
 _STEP_SECONDS = 0.025
+
+_Result = TypeVar("_Result")
 
 
 class Network:
@@ -82,21 +85,7 @@ class Run:
         self, inputs: Mapping[str, Tensor], pool_of_thread: Callable[[], ThreadPool], *, last: bool
     ) -> Pausing[Samples]:
         """Where it pauses has no effect on the samples."""
-        calls = self._calls(inputs, pool_of_thread().threads, last)
-        while True:
-            pool, pause_at = pool_of_thread(), time.monotonic() + _STEP_SECONDS
-            with pool.polling():
-                while True:
-                    try:
-                        call = next(calls)
-                    except StopIteration as end:
-                        samples: Samples = end.value
-                        return samples
-                    if call:
-                        pool.run(call)
-                    if time.monotonic() >= pause_at:
-                        break
-            yield silence(0)
+        return in_steps(self._calls(inputs, pool_of_thread().threads, last), pool_of_thread)
 
     def _calls(
         self, inputs: Mapping[str, Tensor], threads: int, last: bool
@@ -114,3 +103,23 @@ class Run:
             for name in spent:  # Its memory is used again while it is still in the cache.
                 del tensors[name]
         return tensors[AUDIO].ravel()
+
+
+def in_steps(
+    calls: Generator[KernelCall | None, None, _Result], pool_of_thread: Callable[[], ThreadPool]
+) -> Pausing[_Result]:
+    """Makes the calls, and pauses whenever a step's time is up."""
+    while True:
+        pool, pause_at = pool_of_thread(), time.monotonic() + _STEP_SECONDS
+        with pool.polling():
+            while True:
+                try:
+                    call = next(calls)
+                except StopIteration as end:
+                    result: _Result = end.value
+                    return result
+                if call:
+                    pool.run(call)
+                if time.monotonic() >= pause_at:
+                    break
+        yield silence(0)

@@ -1,6 +1,7 @@
 """One call, timed as a player with no buffer would hear it."""
 
 import asyncio
+import re
 import struct
 import time
 from collections.abc import AsyncIterator
@@ -9,9 +10,11 @@ from dataclasses import dataclass, field
 
 import grpc
 
+from voxroute.cli.bench import texts
+from voxroute.cli.bench.results import Seam
 from voxroute.client import Client
 from voxroute.errors import VoxrouteError
-from voxroute.events import Audio, Finished, Started
+from voxroute.events import Audio, Finished, Started, WordTimes
 from voxroute.requests import FLUSH, Delta, Options
 
 SAMPLE_RATE = 24_000
@@ -40,6 +43,13 @@ class TimedCall:
         return len(self.audio) / BYTES_PER_SECOND
 
 
+@dataclass
+class Take:
+    mp3: bytearray = field(default_factory=bytearray)
+    seams: list[Seam] = field(default_factory=list)
+    is_exact: bool = False
+
+
 @dataclass(frozen=True)
 class Caller:
     """Calls one voice on one kind of hardware. Any failure is a `VoxrouteError`."""
@@ -48,9 +58,9 @@ class Caller:
     voice: str
     hardware: str = ""
 
-    async def timed(self, text: str, *, batch: bool = False) -> TimedCall:
+    async def timed(self, text: str, *, batch: bool = False, written: bool = False) -> TimedCall:
         call, began = TimedCall(text), time.monotonic()
-        async for event in self._events(text, Options(batch=batch)):
+        async for event in self._events(text, Options(batch=batch), written):
             now = time.monotonic()
             match event:
                 case Started() if chosen := event.decision.chosen:
@@ -71,17 +81,34 @@ class Caller:
             raise silent()
         return call
 
-    async def mp3(self, text: str) -> bytes:
-        events = self._events(text, Options(batch=True, encoding="mp3"))
-        return b"".join([event.pcm async for event in events if isinstance(event, Audio)])
+    async def take(
+        self, text: str, *, batch: bool = False, exact: bool = False, written: bool = False
+    ) -> Take:
+        take, options = Take(), Options(batch=batch, exact=exact, encoding="mp3")
+        async for event in self._events(text, options, written):
+            match event:
+                case Started() if chosen := event.decision.chosen:
+                    take.is_exact = chosen.exact
+                case Audio():
+                    take.mp3 += event.pcm
+                case WordTimes():
+                    take.seams += (
+                        Seam(round(word.start_seconds, 3), word.text_start)
+                        for word in event.words
+                        if word.follows_seam
+                    )
+        return take
 
-    async def _events(self, text: str, options: Options) -> AsyncIterator[object]:
+    async def _events(self, text: str, options: Options, written: bool) -> AsyncIterator[object]:
         answered = asyncio.Event()
 
         async def held_open() -> AsyncIterator[Delta]:
-            # A first segment never comes from the phrase cache while more text may follow.
-            yield text
+            began = time.monotonic()
+            for index, delta in enumerate(re.findall(r"\s*\S+", text) if written else [text]):
+                await asyncio.sleep(began + index / texts.WORDS_PER_SECOND - time.monotonic())
+                yield delta
             yield FLUSH
+            # A first segment never comes from the phrase cache while more text may follow.
             await answered.wait()
 
         options = options | Options(

@@ -19,6 +19,12 @@ def method(report: Report) -> dict[str, str]:
             "that is not counted. The p95 is by nearest rank: under 20 sentences it is the "
             "slowest. A sentence that is refused as live speech is timed as batch."
         ),
+        "Word by word": (
+            "From the first word to the arrival of the first audible sample, when a sentence of "
+            f"{len(texts.WRITTEN_SENTENCE.split())} words with no comma is sent at "
+            f"{texts.WORDS_PER_SECOND} words a second, as a language model writes. It is the "
+            "median of up to five live calls."
+        ),
         "Real-time factor (RTF)": (
             "Seconds from the request to the last audio, for each second of audio, at batch "
             "priority. Under 1 is faster than playback. Short texts give the median of three "
@@ -64,5 +70,8 @@ def method(report: Report) -> dict[str, str]:
             f"{truncation.MIN_DURATION_RATIO:.0%} of what the voice's pace predicts, which misses "
             "smaller losses."
         ),
-        "Samples": "Separate takes, which the server encoded as MP3.",
+        "Samples": (
+            "Separate takes, which the server encoded as MP3. The exact one is batch work, and the "
+            "others are live unless that is refused. A wait for late audio is not recorded."
+        ),
     }

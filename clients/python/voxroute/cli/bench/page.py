@@ -1,11 +1,11 @@
 """The report as one HTML file, with no script and nothing to fetch."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 from voxroute.cli.bench import figures, summary
+from voxroute.cli.bench.listening import listening
 from voxroute.cli.bench.markup import tag
 from voxroute.cli.bench.method import method
 from voxroute.cli.bench.results import BackendResult, Report
@@ -38,7 +38,7 @@ def page(report: Report, recordings: Mapping[int, Recordings]) -> str:
         _overview(report),
         figures.latency_against_quality(report),
         tag("div", *curves, class_="pair"),
-        *_samples(report, recordings),
+        *listening(report, recordings),
         *_details(report),
         tag("section", tag("h2", "Method"), tag("dl", *terms)),
     )
@@ -59,24 +59,6 @@ def _overview(report: Report) -> Element:
                 tag("li", figures.badge(place), line, class_=kind) for line in lines(result)
             )
     return tag("section", _table(headings, named), remarks)
-
-
-def _samples(report: Report, recordings: Mapping[int, Recordings]) -> Iterator[Element]:
-    """By text, so that the voices to compare are side by side."""
-    players: dict[str, list[Element]] = {}
-    for place, recorded in recordings.items():
-        name = report.backends[place].name
-        for text, mp3 in recorded.mp3.items():
-            source = f"data:audio/mpeg;base64,{b64encode(mp3).decode()}"
-            audio = tag("audio", controls="", src=source, aria_label=name)
-            player = tag("div", tag("div", figures.badge(place), name), audio)
-            players.setdefault(text, []).append(player)
-    if players:
-        advice = "Automatic scores flatter a clean but flat voice. Your ears have the last word."
-        section = tag("section", tag("h2", "Listen"), tag("p", advice, class_="quiet"))
-        for text, row in players.items():
-            section.extend([tag("blockquote", text), tag("div", *row, class_="players")])
-        yield section
 
 
 def _details(report: Report) -> Iterator[Element]:

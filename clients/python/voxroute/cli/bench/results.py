@@ -10,6 +10,8 @@ FORMAT_VERSION = 1
 """Goes up when a field is removed or changes its meaning."""
 
 Outcome = Literal["gap_free", "failed", "key_limit", "refused", "gaps", "late"]
+Rendering = Literal["exact", "streamed", "written"]
+"""With the option `exact`; as any caller gets it; and with the text sent word by word."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,30 @@ class Length:
     characters: int
     real_time_factor: float
     audio_seconds: float
+
+
+@dataclass(frozen=True)
+class Written:
+    """A sentence that was sent word by word."""
+
+    writing_ms: float
+    first_audio_ms: Percentiles
+    """From the first word."""
+    longest_gap_ms: float
+
+
+@dataclass(frozen=True)
+class Seam:
+    seconds: float
+    text_start: int
+    """Of the word after it."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    text: str
+    rendering: Rendering
+    seams: list[Seam]
 
 
 @dataclass(frozen=True)
@@ -105,6 +131,7 @@ class BackendResult:
     streams_before: int | None = None
     """Other callers' streams on those replicas when the run began."""
     first_audio_ms: Percentiles | None = None
+    written: Written | None = None
     conversations: int | None = None
     gap_free_streams: int | None = None
     word_error_rate: float | None = None
@@ -118,6 +145,7 @@ class BackendResult:
     conversation_load: list[ConversationLevel] = field(default_factory=list)
     load: list[Level] = field(default_factory=list)
     long_texts: list[LongText] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
 
     @property
     def name(self) -> str:

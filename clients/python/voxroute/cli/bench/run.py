@@ -54,6 +54,7 @@ class Run:
         )
         stages = {
             "first audio": single_calls.first_audio,
+            "word by word": single_calls.written,
             "text lengths": single_calls.lengths,
             "long sentence": single_calls.long_sentence,
             "samples": single_calls.samples,

@@ -1,22 +1,34 @@
 """Measures a voice with one call at a time."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import cycle, islice
 from statistics import median
 from typing import TypeVar
 
 from voxroute.cli.bench import texts
-from voxroute.cli.bench.call import Caller, TimedCall, was_refused
-from voxroute.cli.bench.results import BackendResult, Length, Percentiles, Plan, Sentence
+from voxroute.cli.bench.call import Caller, Take, TimedCall, was_refused
+from voxroute.cli.bench.results import (
+    BackendResult,
+    Length,
+    Percentiles,
+    Plan,
+    Rendering,
+    Sample,
+    Sentence,
+    Written,
+)
 from voxroute.cli.bench.truncation import checked_by_duration
 from voxroute.errors import VoxrouteError
 
 STAGE_SECONDS = 120
 _LENGTHS = (25, 90, 300, 1000, 3000)
 _CALLS_FOR_SHORT_TEXTS, _SHORT_TEXT = 3, 300
-_SAMPLE_TEXTS = (texts.SENTENCES[6], texts.SENTENCES[10], texts.LONG_SENTENCE)
+_SAMPLE_TEXTS = (texts.SENTENCES[6], texts.SENTENCES[10], texts.WRITTEN_SENTENCE)
+_WRITTEN_CALLS = 5
+_NO_EXACT = "it has no exact samples, since the server is too old to be asked for them"
 
 _T = TypeVar("_T")
 
@@ -26,7 +38,7 @@ class Recordings:
     """Audio by its text: PCM to be scored, and MP3 to be listened to."""
 
     pcm: dict[str, bytes] = field(default_factory=dict)
-    mp3: dict[str, bytes] = field(default_factory=dict)
+    mp3: dict[tuple[str, Rendering], bytes] = field(default_factory=dict)
 
 
 @dataclass
@@ -45,13 +57,30 @@ class SingleCalls:
         sentences = self.result.sentences
         wanted = list(islice(cycle(texts.SENTENCES), self.plan.sentences))
         for text in self._in_time("first audio", wanted):
-            call, live = await self._live_if_admitted(text)
+            call, live = await _live_if_admitted(partial(self.caller.timed, text))
             self.recordings.pcm.setdefault(text, bytes(call.audio))
             first_audio_ms, seconds = round(call.first_audio_ms, 1), round(call.audio_seconds, 3)
             sentences.append(
                 Sentence(text, first_audio_ms, call.server_first_audio_ms, seconds, live)
             )
             self.result.first_audio_ms = Percentiles.of([s.first_audio_ms for s in sentences])
+
+    async def written(self) -> None:
+        wanted = [texts.WRITTEN_SENTENCE] * min(self.plan.sentences, _WRITTEN_CALLS)
+        calls = []
+        for text in self._in_time("word by word", wanted):
+            try:
+                calls.append(await self.caller.timed(text, written=True))
+            except VoxrouteError as error:
+                if not was_refused(error):
+                    raise
+                self.result.notes.append("a sentence written word by word was refused")
+                return
+            self.result.written = Written(
+                round((len(text.split()) - 1) / texts.WORDS_PER_SECOND * 1000, 1),
+                Percentiles.of([call.first_audio_ms for call in calls]),
+                round(max(call.longest_gap_ms for call in calls), 1),
+            )
 
     async def lengths(self) -> None:
         most = self.plan.max_characters
@@ -76,15 +105,30 @@ class SingleCalls:
 
     async def samples(self) -> None:
         for text in self._in_time("samples", _SAMPLE_TEXTS):
-            self.recordings.mp3[text] = await self.caller.mp3(text)
+            if exact := await self._exact_take(text):
+                self._keep_sample(text, "exact", exact)
+            elif _NO_EXACT not in self.result.notes:
+                self.result.notes.append(_NO_EXACT)
+            take = partial(self.caller.take, text)
+            streamed, live = await _live_if_admitted(take)
+            self._keep_sample(text, "streamed", streamed)
+            if live:  # Batch work waits for whole sentences, however they are written.
+                written, _ = await _live_if_admitted(partial(take, written=True))
+                self._keep_sample(text, "written", written)
 
-    async def _live_if_admitted(self, text: str) -> tuple[TimedCall, bool]:
+    async def _exact_take(self, text: str) -> Take | None:
+        """An older router ignores the option, and a newer one refuses it for an older backend."""
         try:
-            return await self.caller.timed(text), True
+            take = await self.caller.take(text, batch=True, exact=True)
         except VoxrouteError as error:
-            if not was_refused(error):
+            if error.field != "config.exact":
                 raise
-        return await self.caller.timed(text, batch=True), False
+            return None
+        return take if take.is_exact else None
+
+    def _keep_sample(self, text: str, rendering: Rendering, take: Take) -> None:
+        self.recordings.mp3[text, rendering] = bytes(take.mp3)
+        self.result.samples.append(Sample(text, rendering, take.seams))
 
     def _keep_long(self, call: TimedCall) -> None:
         self.recordings.pcm[call.text] = bytes(call.audio)
@@ -103,3 +147,12 @@ class SingleCalls:
                 return
             self.show(f"{stage}, {done + 1} of {len(wanted)}")
             yield item
+
+
+async def _live_if_admitted(call: Callable[..., Awaitable[_T]]) -> tuple[_T, bool]:
+    try:
+        return await call(), True
+    except VoxrouteError as error:
+        if not was_refused(error):
+            raise
+    return await call(batch=True), False

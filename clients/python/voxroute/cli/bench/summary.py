@@ -10,6 +10,7 @@ from voxroute.cli.bench.results import (
     Outcome,
     Report,
 )
+from voxroute.cli.bench.turn import UNHEARD_GAP_MS
 
 NOT_MEASURED = "–"
 OUTCOMES: dict[Outcome, str] = {
@@ -27,10 +28,12 @@ def table(report: Report) -> tuple[list[str], list[list[str]]]:
     """The headings, and a row for each backend. A score that none has gets no column."""
     results = report.backends
     firsts = [result.first_audio_ms for result in results]
+    written = [result.written for result in results]
     columns = {
         "Voice": [result.name for result in results],
         "First audio p50": [figure(first.p50 if first else None, "{:.0f} ms") for first in firsts],
         "p95": [figure(first.p95 if first else None, "{:.0f} ms") for first in firsts],
+        "Word by word": [figure(w.first_audio_ms.p50 if w else None, "{:.0f} ms") for w in written],
         "RTF": [
             figure(r.lengths[-1].real_time_factor if r.lengths else None, "{:.3f}") for r in results
         ],
@@ -66,6 +69,9 @@ def caveats(result: BackendResult) -> list[str]:
             f"too slow or too busy for live speech: {as_batch} of {len(result.sentences)} "
             "sentences were refused, and timed as batch"
         )
+    if result.written and result.written.longest_gap_ms >= UNHEARD_GAP_MS:
+        gap_ms = result.written.longest_gap_ms
+        found.append(f"a sentence written word by word had a gap of {gap_ms:.0f} ms")
     for sizes in (
         [(f"{at.conversations} conversations", at.outcome) for at in result.conversation_load],
         [(f"{at.streams} streams", at.outcome) for at in result.load],

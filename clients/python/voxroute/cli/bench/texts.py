@@ -37,6 +37,14 @@ LONG_SENTENCE = (
     "before the next winter."
 )
 
+# With no comma, at which a server could begin to speak it.
+WRITTEN_SENTENCE = (
+    "I have looked through the notes from your last visit and it seems that the doctor would like "
+    "to see you again before the end of the month if possible."
+)
+WORDS_PER_SECOND = 15
+"""About as fast as a language model writes."""
+
 SHORT_SENTENCE = "Your table is ready now."
 
 _PEOPLE = (

@@ -14,7 +14,7 @@ _MAX_DISTANCE_DB = 0.3
 _MAX_SHARE_OF_TIME = 0.9
 _TRIES = 3
 
-_Integers = TypeVar("_Integers", Literal["int8"], Literal["int16"])
+_Integers = TypeVar("_Integers", bound=Literal["int8", "int16"])
 _Output = TypeVar("_Output")
 
 logger = logging.getLogger(__name__)

@@ -106,6 +106,43 @@ def test_int16_holds_the_largest_sums_the_largest_values_and_zeros():
     np.testing.assert_allclose(found, (rows @ rows.T).ravel(), rtol=1e-3)
 
 
+@settings(max_examples=20)
+@given(
+    lanes=st.sampled_from([8, jit.LANES]),
+    channels=st.tuples(*[st.sampled_from([32, 70, 136])] * 2),
+    taps=st.sampled_from([3, 11]),
+    dilation=st.integers(1, 12),
+    length=st.integers(20, 70) | st.integers(1900, 2000),
+    loudness=st.sampled_from([0, 1e-6, 1, 1e6]),
+    pool=pools,
+)
+def test_int8_at_any_loudness(lanes, channels, taps, dilation, length, loudness, pool):
+    builder = Builder()
+    weights = builder.graph.constant(builder.random(*channels, taps))
+    graph = builder.finish(builder.add("Conv", ["x", weights], dilations=[dilation]))
+    x = builder.random(1, channels[1], length + (taps - 1) * dilation) * np.float32(loudness)
+    with mock.patch.object(jit, "LANES", lanes):
+        run = Network(graph, {"x": 2}, {}, "int8").start({})
+    found = in_windows(run, x, [9], pool)
+    if loudness:
+        assert -50 < error_db(found, by_onnx_runtime(graph, x)) < -37
+    else:
+        assert not found.any()
+
+
+@pytest.mark.parametrize("has_instruction", {False, jit.MULTIPLIES_BYTES})
+def test_bytes_are_multiplied_exactly(has_instruction, monkeypatch):
+    monkeypatch.setattr(jit, "MULTIPLIES_BYTES", has_instruction)
+    function = jit.Function("multiply", 3)
+    total, first, second = (address.pointer() for address in function.arguments)
+    total.store(total.load(8).plus_products_of_bytes(first.load(8), second.load(8)))
+    sums, unsigned = np.full(8, -5, np.int32), np.linspace(255, 0, 32).astype(np.uint8)
+    signed = np.linspace(-128, 127, 32).astype(np.int8)
+    compiled = function.compile()
+    compiled.call(*(array.ctypes.data for array in (sums, unsigned, signed)))
+    assert sums.tolist() == ((unsigned.astype(int) * signed).reshape(8, 4).sum(1) - 5).tolist()
+
+
 def random_vocoder(layers, channels):
     builder, x = Builder(), "x"
     add, integers = builder.add, builder.graph.integers

@@ -33,7 +33,7 @@ from voxroute_backends.toolkit.phonemes.timing import WHOLE, Heard, Reading
 from voxroute_backends.toolkit.precision import choose_precision
 from voxroute_backends.toolkit.vocoder.direct_kernels import DirectPrecision
 from voxroute_backends.toolkit.vocoder.network import in_steps
-from voxroute_backends.toolkit.vocoder.products import Precision
+from voxroute_backends.toolkit.vocoder.products import FASTEST_INTEGERS, Precision
 
 _PUNCTUATION_TOKENS = range(1, 16)
 _WINDOWED = FastPath("windowed", MIN_SPEED, MAX_SPEED)
@@ -44,7 +44,7 @@ class Precisions(NamedTuple):
     vocoder: Precision
 
 
-FLOATS, INTEGERS = Precisions("fp32", "fp32"), Precisions("int8", "int16")
+FLOATS, INTEGERS = Precisions("fp32", "fp32"), Precisions("int8", FASTEST_INTEGERS)
 
 
 class CutModel(Model):
@@ -89,7 +89,9 @@ class CutModel(Model):
             )
         if vocoder == "auto":
             vocode = partial(render, self.decode(sample))
-            vocoder = choose_precision("vocoder", "int16", vocode, lambda r: r.audio, SAMPLE_RATE)
+            vocoder = choose_precision(
+                "vocoder", FASTEST_INTEGERS, vocode, lambda r: r.audio, SAMPLE_RATE
+            )
         self.hold(Precisions(decoder, vocoder))
         release_free_memory()
 

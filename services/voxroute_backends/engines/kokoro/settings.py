@@ -31,7 +31,8 @@ class KokoroSettings(Section):
     model's, and take about three times as long."""
     decoder_precision: Literal["auto", "fp32", "int8"] = "auto"
     """For streaming inside a sentence. `auto` takes int8 if it measures faster and close enough."""
-    vocoder_precision: Literal["auto", "fp32", "int16"] = "auto"
-    """For streaming inside a sentence. `auto` takes int16 on the same terms."""
+    vocoder_precision: Literal["auto", "fp32", "int16", "int8"] = "auto"
+    """For streaming inside a sentence. `auto` takes int8 with VNNI and int16 without, on the same
+    terms."""
     preload: CommaList[Language] = Field(default=["en-US"])
     """Languages to make ready at start. The others load on first use."""

@@ -1,5 +1,6 @@
 """A convolution's weights in the kernel's order, and how its work is divided."""
 
+import math
 from collections.abc import Generator, Sequence
 
 import numpy as np
@@ -8,23 +9,22 @@ from voxroute_backends.toolkit.onnx.graph import UnsupportedGraphError
 from voxroute_backends.toolkit.vocoder import jit
 from voxroute_backends.toolkit.vocoder.kernel import (
     ADDENDS,
-    TILES_AT_ONCE,
+    ROWS_AT_ONCE,
     Job,
     Source,
     convolution_kernel,
     scratch_floats,
 )
-from voxroute_backends.toolkit.vocoder.products import Fp32, Int16, Precision
+from voxroute_backends.toolkit.vocoder.methods import Method
+from voxroute_backends.toolkit.vocoder.products import Precision
 from voxroute_backends.toolkit.vocoder.rows import Queue, Rows, address_of, aligned, round_up
 from voxroute_backends.toolkit.vocoder.thread_pool import SCRATCH_FLOATS, KernelCall
-from voxroute_backends.toolkit.vocoder.winograd import MAX_TAPS, Tiling
+from voxroute_backends.toolkit.vocoder.winograd import MAX_TAPS
 
 # A block's transformed input should stay in a core's own cache, beside its rows.
 _BLOCK_FLOATS = 48_000
-# With fewer, a block waits for its weights to arrive from memory.
-_MIN_BLOCK_TILES = 24
-# With fewer, making integers of the input costs as much as it saves.
-_MIN_INT16_CHANNELS = 64
+# With fewer through each weight, a block waits for its weights to arrive from memory.
+_MIN_BLOCK_ROWS = 24
 # For each thread in one call, which cannot be interrupted: a few milliseconds.
 _PRODUCTS_AT_ONCE = 200_000_000
 
@@ -46,28 +46,26 @@ class Convolution:
             raise UnsupportedGraphError(f"a convolution has {taps} taps, more than {MAX_TAPS}")
         self.reach = (taps - 1) * dilation
         self._dilation = dilation
-        is_wide = min(self.inputs, self.outputs) >= _MIN_INT16_CHANNELS
-        products = Int16() if precision == "int16" and is_wide else Fp32()
-        self._tiling = tiling = Tiling.fitting(taps, tile, products.most_points)
-        self._kernel = convolution_kernel(tiling, products, jit.LANES, snake=snake)
+        method = Method.fastest(weights.shape, tile, precision)
+        self._tiling = tiling = method.tiling
+        self._kernel = convolution_kernel(method, jit.LANES, snake=snake)
         panel = 2 * jit.LANES
         self._depth, self._width = round_up(self.inputs, jit.LANES), round_up(self.outputs, panel)
         self._panels = self._width // panel
-        self._block_tiles = max(_BLOCK_FLOATS // (tiling.points * self._depth), _MIN_BLOCK_TILES)
-        most_tiles = round_up(self._block_tiles, TILES_AT_ONCE)
-        if scratch_floats(tiling, self._depth, self._width, dilation, most_tiles) > SCRATCH_FLOATS:
+        together = method.runs[-1].products.points_together
+        self._at_once, self._least_tiles = ROWS_AT_ONCE // together, _MIN_BLOCK_ROWS // together
+        self._block_tiles = max(_BLOCK_FLOATS // (tiling.points * self._depth), self._least_tiles)
+        most_tiles = 2 * self._block_tiles
+        if scratch_floats(method, self._depth, self._width, dilation, most_tiles) > SCRATCH_FLOATS:
             raise UnsupportedGraphError(f"a convolution of {weights.shape} is too large")
 
         spare = (0, self._width - self.outputs), (0, self._depth - self.inputs), (0, 0)
         by_panel = np.pad(weights, spare).reshape(-1, panel, self._depth, taps)
-        rows = self._depth // products.channels_in_a_word + products.rows_of_steps
-        self._weights, to_points = (
-            aligned(self._panels, tiling.points, rows, panel),
-            tiling.of_filter(),
-        )
+        rows = sum(run.rows_of_weights(self._depth) for run in method.runs)
+        self._weights, to_points = aligned(self._panels, rows, panel), tiling.of_filter()
         for words, by_output in zip(self._weights, by_panel, strict=True):
             by_point = (to_points @ by_output.T.reshape(taps, -1)).astype(np.float32)
-            words[:] = products.pack(by_point.reshape(tiling.points, -1, panel))
+            words[:] = method.pack(by_point.reshape(tiling.points, -1, panel))
         self._bias = _widened(bias[None], self._width)
         self._zeros = np.zeros_like(self._bias)
 
@@ -132,10 +130,14 @@ class Convolution:
         tiles = round_up(rows, self._tiling.outputs * self._dilation) // self._tiling.outputs
         blocks = -(-tiles // self._block_tiles)
         # Parts repeat the work on the input, so they are for when time alone does not divide.
-        if tiles >= _MIN_BLOCK_TILES * threads * 3 // 4:
+        if tiles >= self._least_tiles * threads * 3 // 4:
             blocks = round_up(blocks, threads)
         parts = min(-(-threads // blocks), self._panels)
-        block_tiles = round_up(-(-tiles // blocks), TILES_AT_ONCE)
+        block_tiles = -(-tiles // blocks)
+        # A block that ends among interleaved tiles activates the same rows as the next one does.
+        unit = math.lcm(self._at_once, self._dilation)
+        is_whole = blocks > threads and unit <= block_tiles * 3 // 2
+        block_tiles = round_up(block_tiles, unit if is_whole else self._at_once)
         return -(-tiles // block_tiles), block_tiles, parts
 
 

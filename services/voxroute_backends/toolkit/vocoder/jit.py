@@ -21,6 +21,7 @@ _KNOWN_UNITS = {"avx512f": "avx512", "avx2": "avx2", "neon": "neon"}
 VECTOR_UNIT = next((name for key, name in _KNOWN_UNITS.items() if _FEATURES.get(key)), "baseline")
 LANES = 16 if VECTOR_UNIT == "avx512" else 8
 """Floats in a vector. LLVM splits it where the registers are narrower."""
+MULTIPLIES_BYTES = bool(_FEATURES.get("avx512vnni" if LANES == 16 else "avxvnni"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +66,17 @@ class Value:
     def at_most(self, limit: "Operand") -> "Value":
         return (self < limit).choose(self, limit)
 
+    def at_least(self, limit: "Value") -> "Value":
+        return (self < limit).choose(limit, self)
+
+    def __abs__(self) -> "Value":
+        return self._intrinsic("fabs")
+
     def rounded(self) -> "Value":
-        return self._intrinsic("rint", self.raw.type)
+        return self._intrinsic("rint")
 
     def root(self) -> "Value":
-        return self._intrinsic("sqrt", self.raw.type)
+        return self._intrinsic("sqrt")
 
     def total(self) -> "Value":
         """Of the lanes, in a vector of one."""
@@ -79,11 +86,18 @@ class Value:
         total = self.builder.call(reduce, [FLOAT(-0.0), self.raw], fastmath=["reassoc"])
         return self._made(self.builder.bitcast(total, ir.VectorType(FLOAT, 1)))
 
-    def as_shorts(self) -> "Value":
-        """Rounded to 16-bit integers, so that a pair takes a float's room."""
+    def largest(self) -> "Value":
+        """Of the lanes, in a vector of one. None may be negative."""
+        words = ir.VectorType(_WORD, self.raw.type.count)
+        reduce = declare(self.builder, f"llvm.vector.reduce.umax.v{words.count}i32", _WORD, words)
+        largest = self.builder.call(reduce, [self.builder.bitcast(self.raw, words)])
+        return self._made(self.builder.bitcast(largest, ir.VectorType(FLOAT, 1)))
+
+    def lowest_bits(self, count: int) -> "Value":
+        """So many of each lane, side by side."""
         lanes = self.raw.type.count
-        words = self._intrinsic(f"lrint.v{lanes}i32", ir.VectorType(_WORD, lanes))
-        return self._made(self.builder.trunc(words.raw, ir.VectorType(_SHORT, lanes)))
+        words = self.builder.bitcast(self.raw, ir.VectorType(_WORD, lanes))
+        return self._made(self.builder.trunc(words, ir.VectorType(ir.IntType(count), lanes)))
 
     def plus_products_of_pairs(self, first: "Value", second: "Value") -> "Value":
         """Each lane of this holds a 32-bit integer, and each lane of the others two of 16 bits.
@@ -96,6 +110,23 @@ class Value:
         halves = (words(list(range(start, 2 * lanes, 2))) for start in (0, 1))
         sums = builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
         total = builder.add(builder.bitcast(self.raw, words), sums)
+        return self._made(builder.bitcast(total, self.raw.type))
+
+    def plus_products_of_bytes(self, unsigned: "Value", signed: "Value") -> "Value":
+        """Each lane of this holds a 32-bit integer, and each lane of the others four bytes."""
+        builder, lanes = self.builder, self.raw.type.count
+        words = ir.VectorType(_WORD, lanes)
+        total, first, second = (builder.bitcast(v.raw, words) for v in (self, unsigned, signed))
+        if MULTIPLIES_BYTES:  # LLVM knows no pattern for this.
+            name = f"llvm.x86.avx512.vpdpbusd.{32 * lanes}"
+            total = builder.call(declare(builder, name, *[words] * 4), [total, first, second])
+        else:
+            for shift in (0, 8, 16, 24):
+                a, b = (builder.shl(v, words([shift] * lanes)) for v in (first, second))
+                down = words([24] * lanes)
+                total = builder.add(
+                    total, builder.mul(builder.lshr(a, down), builder.ashr(b, down))
+                )
         return self._made(builder.bitcast(total, self.raw.type))
 
     def from_integers(self) -> "Value":
@@ -122,9 +153,9 @@ class Value:
         for_reading, into_level_two, as_data = _WORD(0), _WORD(2), _WORD(1)
         self.builder.call(hint, [self.raw, for_reading, into_level_two, as_data])
 
-    def _intrinsic(self, name: str, result: Any) -> "Value":
+    def _intrinsic(self, name: str) -> "Value":
         kind = self.raw.type
-        function = declare(self.builder, f"llvm.{name}.v{kind.count}f32", result, kind)
+        function = declare(self.builder, f"llvm.{name}.v{kind.count}f32", kind, kind)
         return self._made(self.builder.call(function, [self.raw]))
 
     def _arithmetic(self, name: str, other: "Operand") -> "Value":
@@ -196,7 +227,7 @@ class Function:
         self.builder.branch(body)
 
     @contextmanager
-    def loop(self, stop: Value, step: int = 1) -> Iterator[Value]:
+    def loop(self, stop: Value, step: "Value | int" = 1) -> Iterator[Value]:
         """As `range(0, stop, step)`."""
         index = Variable(self.integer(0))
         test, body, after = (self.builder.append_basic_block() for _ in range(3))

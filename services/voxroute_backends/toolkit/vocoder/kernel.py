@@ -4,18 +4,20 @@ A piece of the work is a block of tiles, and a range of output channels. It goes
 stages while it is in one core's cache. A dilated convolution is so many plain ones, interleaved.
 """
 
-from functools import cache
+from functools import cache, reduce
+from itertools import product
+from operator import add
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from voxroute_backends.toolkit.vocoder.jit import Compiled, Function, Value, Variable
-from voxroute_backends.toolkit.vocoder.products import Points, Products
+from voxroute_backends.toolkit.vocoder.methods import Method
+from voxroute_backends.toolkit.vocoder.products import Fp32, Points, Products
 from voxroute_backends.toolkit.vocoder.rows import CACHE_LINE
-from voxroute_backends.toolkit.vocoder.winograd import Tiling
 
-TILES_AT_ONCE = 6
+ROWS_AT_ONCE = 6
 """By two vectors of channels: twelve sums, which leaves four of AVX2's registers to feed them."""
 ADDENDS = 2
 # sin²(πx) / x², as a polynomial in x², up to x = 1/2.
@@ -55,23 +57,23 @@ class Job(NamedTuple, Generic[_Number]):
     output: _Number
     output_rows: _Number
     block_tiles: _Number
-    """A multiple of `TILES_AT_ONCE`."""
     parts: _Number
     """The pieces that a block's output channels are divided into."""
     first_block: _Number
     """Where this call's pieces start."""
 
 
-def scratch_floats(tiling: Tiling, inputs: int, outputs: int, dilation: int, tiles: int) -> int:
+def scratch_floats(method: Method, inputs: int, outputs: int, dilation: int, tiles: int) -> int:
     """An upper bound for a block of so many tiles."""
+    tiling = method.tiling
     rows = (tiles + 2 * dilation) * tiling.outputs + tiling.taps * dilation
-    by_point = tiles * tiling.points * (inputs + 3 * CACHE_LINE)
+    by_point = (tiles + ROWS_AT_ONCE) * tiling.points * (inputs + 3 * CACHE_LINE)
     return by_point + rows * (max(inputs, outputs) + CACHE_LINE)
 
 
 @cache
-def convolution_kernel(tiling: Tiling, products: Products, lanes: int, *, snake: bool) -> Compiled:
-    kernel = _Kernel(tiling, products, lanes)
+def convolution_kernel(method: Method, lanes: int, *, snake: bool) -> Compiled:
+    kernel = _Kernel(method, lanes)
     kernel.activate(snake=snake)
     kernel.transform_input()
     with kernel.function.loop(kernel.panels) as panel:
@@ -82,9 +84,10 @@ def convolution_kernel(tiling: Tiling, products: Products, lanes: int, *, snake:
 
 
 class _Kernel:
-    def __init__(self, tiling: Tiling, products: Products, lanes: int) -> None:
+    def __init__(self, method: Method, lanes: int) -> None:
         self.function = function = Function("convolve", 3)
-        self._tiling, self._products = tiling, products
+        self._method, tiling = method, method.tiling
+        self._tiling = tiling
         self._lanes, self._panel = lanes, 2 * lanes
         address, piece, scratch = function.arguments
         words = (function.integer_at(address + offset) for offset in range(0, 1024, 8))
@@ -107,9 +110,12 @@ class _Kernel:
         # Strides of a power of two would put a tile's rows in the same set of the cache.
         self._input_stride = job.inputs + CACHE_LINE
         self._output_stride = self.panels * self._panel + CACHE_LINE
-        self._values = scratch.pointer()
+        self._floats = scratch.pointer()
+        """One tile's points, before they become integers."""
+        self._values = self._floats + self._input_stride * tiling.points
         self._mixed = self._values + job.block_tiles * tiling.points * self._input_stride
-        self._rows = self._mixed + job.block_tiles * (tiling.points * self._panel)
+        room = job.block_tiles + (ROWS_AT_ONCE - 1)
+        self._rows = self._mixed + room * (tiling.points * self._panel)
         """The activated input, and later the output."""
 
     def activate(self, *, snake: bool) -> None:
@@ -148,45 +154,65 @@ class _Kernel:
 
     def transform_input(self) -> None:
         function, points, stride = self.function, self._tiling.points, self._input_stride
-        step = self._job.dilation * stride
+        step, channels, runs = self._job.dilation * stride, self._job.inputs, self._method.runs
         with function.loop(self._tiles) as tile:
             source = self._rows + self._row_of(tile) * stride
-            target = self._values + tile * points * stride
-            with function.loop(self._job.inputs, self._lanes) as channel:
+            words = self._values + tile * points * stride
+            floats = words if isinstance(runs[0].products, Fp32) else self._floats
+            with function.loop(channels, self._lanes) as channel:
                 inputs = [(source + channel + step * i).load(self._lanes) for i in range(points)]
                 for point, value in enumerate(self._tiling.of_input(inputs)):
-                    (target + channel + stride * point).store(value)
-            count, channels = function.integer(points), self._job.inputs
-            self._products.prepare(function, Points(target, count, stride, channels, self._lanes))
+                    (floats + channel + stride * point).store(value)
+            for products, span in runs:
+                first, count = stride * span.start, function.integer(len(span))
+                rows = Points(floats + first, words + first, count, stride, channels, self._lanes)
+                products.prepare(function, rows)
 
     def mix_channels(self, panel: Value) -> None:
         """A matrix product for each point, where nearly all the time goes."""
-        function, job, points, width = self.function, self._job, self._tiling.points, self._panel
-        products, words = self._products, job.inputs // self._products.channels_in_a_word
-        size, stride = (words + products.rows_of_steps) * width, self._input_stride * points
-        passes = (self._tiles + TILES_AT_ONCE - 1) // TILES_AT_ONCE
+        function, job, runs = self.function, self._job, self._method.runs
+        sizes = [run.rows_of_weights(job.inputs) * self._panel for run in runs]
+        weights = job.weights.pointer() + (self._first_panel + panel) * reduce(add, sizes)
+        for (products, span), size in zip(runs, sizes, strict=True):
+            count = len(span) // products.points_together
+            each = size // count
+            with function.loop(function.integer(count)) as i:
+                point = i * products.points_together + span.start
+                self._mix_point(products, point, weights + i * each, each)
+            weights += size
+
+    def _mix_point(self, products: Products, point: Value, weights: Value, size: Value) -> None:
+        function, job, lanes, width = self.function, self._job, self._lanes, self._panel
+        points, together = self._tiling.points, products.points_together
+        words, at_once = job.inputs // products.channels_in_a_word, ROWS_AT_ONCE // together
+        closing, stride = weights + words * (together * width), self._input_stride * points
+        passes = (self._tiles + at_once - 1) // at_once
         # The next point's weights are fetched evenly over the passes through this one's.
-        pace = (passes + width - 1) // passes
-        with function.loop(function.integer(points)) as point:
-            weights = job.weights.pointer() + ((self._first_panel + panel) * points + point) * size
-            ahead = Variable(weights + size)
-            with function.loop(self._tiles, TILES_AT_ONCE) as first:
-                # Past the last tile it is repeated, since stale memory may be slow to multiply.
-                tiles = [(first + i).at_most(self._tiles - 1) for i in range(TILES_AT_ONCE)]
-                rows = [self._values + t * stride + point * self._input_stride for t in tiles]
-                sums = [Variable(function.zeros(width)) for _ in rows]
-                with function.loop(words, products.unrolled) as first_word:
-                    for word in (first_word + i for i in range(products.unrolled)):
-                        row_of_weights = (weights + word * width).load(width)
-                        for row, total in zip(rows, sums, strict=True):
-                            inputs = (row + word).broadcast(width)
-                            total.set(products.accumulate(total.get(), inputs, row_of_weights))
-                        for line in range(0, width, CACHE_LINE):
-                            (ahead.get() + line).prefetch()
-                        ahead.set(ahead.get() + pace)
-                for i, (row, total) in enumerate(zip(rows, sums, strict=True)):
-                    mixed = products.finish(total.get(), row + job.inputs, weights + words * width)
-                    (self._mixed + ((first + i) * points + point) * width).store(mixed)
+        pace, ahead = (passes + width - 1) // passes, Variable(weights + size)
+        halves = range(0, width, lanes)
+        with function.loop(self._tiles, at_once) as first:
+            # Past the last tile it is repeated, since stale memory may be slow to multiply.
+            tiles = [(first + i).at_most(self._tiles - 1) for i in range(at_once)]
+            starts = [self._values + t * stride + point * self._input_stride for t in tiles]
+            places = list(product(range(at_once), range(together)))
+            rows = [starts[tile] + words * member for tile, member in places]
+            initial = [products.start(function, closing + half, lanes, width) for half in halves]
+            sums = [[Variable(value) for value in initial] for _ in rows]
+            with function.loop(words * together, products.unrolled) as first_word:
+                for word in (first_word + i for i in range(products.unrolled)):
+                    vectors = [(weights + word * width + half).load(lanes) for half in halves]
+                    for row, totals in zip(rows, sums, strict=True):
+                        inputs = (row + word).broadcast(lanes)
+                        for total, vector in zip(totals, vectors, strict=True):
+                            total.set(products.accumulate(total.get(), inputs, vector))
+                    for line in range(0, width, CACHE_LINE):
+                        (ahead.get() + line).prefetch()
+                    ahead.set(ahead.get() + pace)
+            target = self._mixed + (first * points + point) * width
+            for (tile, member), totals in zip(places, sums, strict=True):
+                for half, total in zip(halves, totals, strict=True):
+                    mixed = products.finish(total.get(), starts[tile] + job.inputs, closing + half)
+                    (target + ((tile * points + member) * width + half)).store(mixed)
 
     def transform_output(self, panel: Value) -> None:
         function, points, width = self.function, self._tiling.points, self._panel

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxroute_backends.engine import Capabilities, Engine, Resources, VoiceInfo
+from voxroute_backends.engine import SEAM_SECONDS, Capabilities, Engine, Resources, VoiceInfo
 from voxroute_core.audio.samples import silence
 from voxroute_core.base.words import RawWordTimes, WordTime
 from voxroute_core.settings.section import Section
@@ -29,6 +29,7 @@ class ToneEngine(Engine):
         max_segment_length=200,
         amplitude=0.3,
         times_words=False,
+        speaks_excerpts=False,
         traits=None,
         **capabilities,
     ):
@@ -42,11 +43,12 @@ class ToneEngine(Engine):
             ],
             max_segment_length=max_segment_length,
             hardware=hardware,
+            excerpt_profiles=["default"] * speaks_excerpts,
             **{"speed_range": (0.5, 2.0)} | capabilities,
         )
         self.reached = None
         """The word that it is saying, or waiting to."""
-        self.times_words = times_words
+        self.times_words = times_words or speaks_excerpts
         self.amplitude = amplitude
         self.prepare_seconds = 0.0
         self.start_seconds = start_seconds
@@ -85,11 +87,12 @@ class ToneEngine(Engine):
         self.sleep(self.start_seconds)
         seconds = np.arange(int(self.sample_rate * SECONDS_PER_WORD)) / self.sample_rate
         tone = (self.amplitude * np.cos(2 * np.pi * 400 * seconds)).astype(np.float32)
+        stop = request.stop_words[-1] if request.stop_words else None
         try:
             if self.times_words:
-                yield RawWordTimes(list(_word_times(request)))
+                yield RawWordTimes(list(_word_times(request))[:stop])
             yield silence(self.sample_rate // 2)
-            for word in request.text.split():
+            for word in request.text[: stop and request.words[stop].start].split():
                 self.reached = word
                 if permits := self.permits:
                     permits.acquire(timeout=60)
@@ -102,7 +105,11 @@ class ToneEngine(Engine):
                 self.sleep(self.step_seconds)
                 self.words.append(word)
                 yield tone
-            yield silence(self.sample_rate)
+            yield (
+                tone[: round(SEAM_SECONDS * self.sample_rate)]
+                if stop
+                else silence(self.sample_rate)
+            )
         except GeneratorExit:
             self.abandoned.append(request.text)
             raise

@@ -106,7 +106,7 @@ class PhraseCache:
 
     def _may_keep(self, catalog: Catalog, segment: speech_pb2.PreparedSegment) -> bool:
         is_long = len(segment.text) > _MAX_PHRASE_LENGTH
-        if is_long or segment.WhichOneof("custom_voice") or segment.resume_word:
+        if is_long or segment.WhichOneof("custom_voice"):
             return False
         voice, uncloned = VoiceId.parse(segment.voice), self._uncloned_voices(catalog)
         return all(f"{voice.engine}/{name}" in uncloned for name, _ in voice.weights)
@@ -145,6 +145,8 @@ def _key(catalog: Catalog, segment: speech_pb2.PreparedSegment) -> _Key:
         language=segment.language,
         speed=segment.speed,
         exact=segment.exact,
+        resume_word=segment.resume_word,
+        excerpt_end=segment.excerpt_end,
     )
     caller = current_caller.get()
     name = caller.name if caller else None

@@ -16,7 +16,8 @@ class Trimmer:
     excess is held back.
     """
 
-    def __init__(self, sample_rate: int, pause_seconds: float) -> None:
+    def __init__(self, sample_rate: int, pause_seconds: float, *, has_spoken: bool = False) -> None:
+        """If it `has_spoken`, this is the rest of a segment, and its start is kept."""
         self.sample_rate = sample_rate
         self.lead_seconds = 0.0
         """The silence cut from the start."""
@@ -24,7 +25,7 @@ class Trimmer:
         self._pause = round(pause_seconds * sample_rate)
         self._held = silence(0)
         self._silence_sent = 0
-        self.has_spoken = False
+        self.has_spoken = has_spoken
 
     def push(self, samples: Samples) -> Samples:
         pending = np.concatenate([self._held, samples]) if len(self._held) else samples

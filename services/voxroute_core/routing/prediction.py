@@ -8,6 +8,7 @@ from voxroute_core.request.options import SpeechOptions
 from voxroute_core.routing.catalog import Offer
 from voxroute_core.routing.load import MAX_UTILIZATION, Load
 from voxroute_core.routing.replica import Replica, Surveyed
+from voxroute_core.text.excerpts import LONGEST_WHOLE_OPENING, USUAL_OPENING
 from voxroute_core.text.length import ORDINARY_LENGTH, spoken_length
 
 # The share of playing streams' work that cannot wait for a new stream's start.
@@ -17,6 +18,10 @@ _HARDLY_SLOWER = 1.1
 _TURNS_AHEAD = 1.0
 # No one call's budget may keep a replica emptier than this.
 _LEAST_TOLERATED_LOAD = 0.5
+# The whole sentence must be read well before its opening, of about a second, has played.
+_MAX_MS_AFTER_OPENING = 500
+# An opening is read twice. Beyond this load, that is done only to meet a budget.
+_MAX_LOAD_FOR_OPENINGS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +33,8 @@ class Work:
     deciding_length: int = ORDINARY_LENGTH
     talk_share: float = 1.0
     takes_turns: bool = False
+    is_cut: bool = False
+    """The segment goes to the engine as it is."""
 
     @classmethod
     def opening_with(cls, segment: str, options: SpeechOptions, *, more_may_follow: bool) -> "Work":
@@ -59,11 +66,17 @@ class ScoredOffer:
     tolerated_load: float | None
     opening_limit: int
     """The longest first segment that the prediction holds for."""
+    opens_early: bool
+    """The prediction counts on a long first segment being begun with an excerpt."""
     is_idle: bool
 
     @property
     def replica(self) -> Replica:
         return self.surveyed.replica
+
+    @property
+    def speaks_excerpts(self) -> bool:
+        return _speaks_excerpts(self.replica, self.offer)
 
     @property
     def first_audio_ms(self) -> int:
@@ -121,10 +134,23 @@ def predict(surveyed: Surveyed, offer: Offer, options: SpeechOptions, work: Work
         return max(alone_ms(length), 0.0 if is_idle else waited * busy_factor)
 
     limit = replica.segment_limit
+    whole = min(work.length, limit)
+    is_late = bool(budget_ms and now_ms(whole) > budget_ms)
+    opens_early = (
+        _speaks_excerpts(replica, offer)
+        and not (options.batch or work.is_cut)
+        and alone_ms(whole) * options.speed <= _MAX_MS_AFTER_OPENING
+        and (is_late or share.now <= _MAX_LOAD_FOR_OPENINGS)
+    )
     half = min(limit, replica.catalog.capabilities.max_segment_length // 2)
-    if budget_ms and now_ms(half) <= budget_ms < now_ms(min(work.length, limit)):
+    if is_late and not opens_early and now_ms(half) <= (budget_ms or 0):
         limit = half
-    length, deciding_length = min(work.length, limit), min(work.deciding_length, limit)
+
+    def first_length(length: int) -> int:
+        is_excerpt = opens_early and min(length, limit) > LONGEST_WHOLE_OPENING
+        return USUAL_OPENING if is_excerpt else min(length, limit)
+
+    length, deciding_length = first_length(work.length), first_length(work.deciding_length)
 
     ordinary_ms = alone_ms(min(ORDINARY_LENGTH, limit))
     turn_ms = _TURNS_AHEAD * (cost.longest_step_ms + ordinary_ms)
@@ -154,8 +180,13 @@ def predict(surveyed: Surveyed, offer: Offer, options: SpeechOptions, work: Work
         burdens_others=share.burdens_others,
         tolerated_load=tolerated_load,
         opening_limit=limit,
+        opens_early=opens_early,
         is_idle=is_idle,
     )
+
+
+def _speaks_excerpts(replica: Replica, offer: Offer) -> bool:
+    return offer.cost_profile in replica.catalog.excerpt_profiles and not offer.exact
 
 
 def _queue(surveyed: Surveyed, mean_load: float) -> tuple[float, float, float]:

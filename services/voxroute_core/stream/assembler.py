@@ -8,6 +8,7 @@ from voxroute.v1 import events_pb2
 from voxroute_core.audio.codecs import COMPRESSIONS
 from voxroute_core.audio.encoder import Encoded, Encoder
 from voxroute_core.audio.samples import RawAudio, Samples, amplified, silence
+from voxroute_core.audio.seam import Seam
 from voxroute_core.audio.trim import Trimmer
 from voxroute_core.base.words import RawWordTimes
 from voxroute_core.request.options import SpeechOptions
@@ -21,6 +22,9 @@ from voxroute_core.text.sentence import Pause
 _SILENCE_CHUNK_SECONDS = 1.0
 # The start of a long first chunk leaves before the rest of it is resampled and encoded.
 _HEAD_SECONDS, _HEAD_START_SECONDS = 0.25, 0.002
+# An excerpt's closing silence is its sentence's own, so it is kept.
+_LONGEST_PAUSE_IN_EXCERPT = 2.0
+_FADE_MARGIN_SECONDS = 0.04
 
 
 class AudioAssembler:
@@ -36,6 +40,11 @@ class AudioAssembler:
         self._speed = options.speed
         self._opening_pause: float | None = 0.0
         """Breaks that wait for `Started`, which must go first and needs a voice."""
+        self._seam: Seam | None = None
+        """Of the excerpt that is playing."""
+        self._open_seam: Seam | None = None
+        """Of one that has ended."""
+        self._fade_timer: asyncio.TimerHandle | None = None
         self.timeline = WordTimeline()
         self.marks = MarkTimeline()
 
@@ -56,9 +65,13 @@ class AudioAssembler:
             self.marks.place_all(self._opening_pause)
             self._opening_pause += pause.seconds
 
-    async def play(self, segment: Segment, output: AsyncIterator[RawAudio | RawWordTimes]) -> None:
+    async def play(
+        self, segment: Segment, output: AsyncIterator[RawAudio | RawWordTimes], *, resumes: bool
+    ) -> None:
+        """If it `resumes`, the audio starts at a word in mid-sentence."""
         began, trimmer = self.seconds, None
         self.timeline.restart()
+        self._seam = None  # A failed attempt's last moments are said again.
         async for item in output:
             if isinstance(item, RawWordTimes):
                 self.timeline.expect(item)
@@ -66,17 +79,32 @@ class AudioAssembler:
             if not self._meter.has_spoken:
                 self._meter.began_from_cache = item.is_cached
             rate = item.sample_rate
-            trimmer = trimmer or Trimmer(rate, segment.pause_seconds)
+            pause_seconds = _LONGEST_PAUSE_IN_EXCERPT if segment.stops else segment.pause_seconds
+            trimmer = trimmer or Trimmer(rate, pause_seconds, has_spoken=resumes)
             samples = trimmer.push(item.levelled())
             # Times wait for the first sound, which shows how much silence was cut before it.
-            if trimmer.has_spoken:
+            if trimmer.has_spoken and len(samples):
+                samples = amplified(samples, segment.volume)
+                if self._open_seam:
+                    samples, began = self._joined(samples, rate), self.seconds
+                if segment.stops:
+                    self._seam = self._seam or Seam(rate)
+                    samples = self._seam.push(samples)
                 self._send_times(segment, began, trimmer, self.seconds + len(samples) / rate)
-                await self._send_speech(amplified(samples, segment.volume), rate)
-        if trimmer:
-            if trimmer.has_spoken:
-                self._send_times(segment, began, trimmer, math.inf)
+                await self._send_speech(samples, rate)
+        if trimmer and trimmer.has_spoken:
+            self._send_times(segment, began, trimmer, math.inf)
+        if trimmer and not segment.stops:
             self._send(trimmer.finish(), trimmer.sample_rate, audible=False)
             self._sentence_pause = segment.pause_seconds
+
+    def await_seam(self) -> None:
+        """An excerpt has ended. If nothing takes over in time, its last word fades out."""
+        self.timeline.follows_seam, self._sentence_pause = True, None
+        if self._seam:
+            self._open_seam, self._seam = self._seam, None
+            seconds = self._events.playback.seconds_in_hand() - _FADE_MARGIN_SECONDS
+            self._fade_timer = asyncio.get_running_loop().call_later(seconds, self._fade_out)
 
     def end_early(self, segment: Segment) -> None:
         """Closes a segment whose backend failed after its last word."""
@@ -86,6 +114,7 @@ class AudioAssembler:
 
     async def pause(self, seconds: float) -> None:
         """Lengthens the last sentence's own pause to this."""
+        self._fade_out()
         remaining, self._sentence_pause = seconds - (self._sentence_pause or 0.0), None
         while remaining > 0:
             await self._events.has_room()
@@ -97,13 +126,33 @@ class AudioAssembler:
 
     def finish(self) -> float:
         """Gives the length of all the audio."""
+        self._fade_out()
         self.marks.place_all(self.seconds)
         self._send_marks()
         self._put(self._encoder.finish())
         return self._encoded_seconds
 
     def close(self) -> None:
+        self._take_open_seam()
         self._encoder.close()
+
+    def _joined(self, samples: Samples, rate: int) -> Samples:
+        if not (self._open_seam and self._open_seam.sample_rate == rate):
+            self._fade_out()
+        if seam := self._take_open_seam():
+            rest, samples = seam.join(samples)
+            self._send(rest, rate, audible=True)
+        return samples
+
+    def _fade_out(self) -> None:
+        if seam := self._take_open_seam():
+            self._send(seam.fade_out(), seam.sample_rate, audible=True)
+
+    def _take_open_seam(self) -> Seam | None:
+        if self._fade_timer:
+            self._fade_timer.cancel()
+        seam, self._open_seam = self._open_seam, None
+        return seam
 
     async def _send_speech(self, samples: Samples, rate: int) -> None:
         head = round(_HEAD_SECONDS * rate)

@@ -1,5 +1,6 @@
 """The voices that a call has used, so that it keeps them."""
 
+from copy import copy
 from dataclasses import replace
 
 from cachetools import LRUCache
@@ -32,6 +33,16 @@ class CallVoices:
         if not role.voice:  # One that the markup names is no model for the others.
             self.last_voice, self.last_language = voice, offer.language
             self._last_gender = offer.gender
+
+    def snapshot(self) -> "CallVoices":
+        copied = copy(self)
+        copied._by_role = LRUCache(_MOST_ROLES)
+        copied._by_role.update(self._by_role)
+        return copied
+
+    def restore(self, snapshot: "CallVoices") -> None:
+        """A voice that was chosen but never heard is not worth keeping."""
+        vars(self).update(vars(snapshot))
 
     def take_over(self, voice: VoiceId, options: SpeechOptions, language: str | None) -> None:
         """From another server."""

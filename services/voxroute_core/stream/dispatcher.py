@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from contextlib import aclosing
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 
 from voxroute import VoxrouteError
@@ -17,6 +18,7 @@ from voxroute_core.stream.roles import Role
 from voxroute_core.stream.terms import Terms
 from voxroute_core.stream.watchdog import Watchdog
 from voxroute_core.telemetry.tracing import span
+from voxroute_core.text.excerpts import Draft, opening_of, words_before
 from voxroute_core.text.length import spoken_length
 from voxroute_core.text.segments import Segment
 
@@ -38,6 +40,8 @@ class SegmentDispatcher:
         self._assembler = assembler
         self._events = events
         self._server = server
+        self.said_until = 0
+        """In the caller's text, how far excerpts have taken a sentence that is not finished."""
 
     def switch(self, options: SpeechOptions, role: Role, text_start: int) -> None:
         if chosen := self._placement.switch(options, role):
@@ -49,50 +53,97 @@ class SegmentDispatcher:
     async def speak(self, segment: Segment, *, more_may_follow: bool) -> None:
         self._terms = self._placement.terms()
         pieces = deque(segment.split_to_fit(self._terms.limit))
+        if self._terms.opens_early and (opening := opening_of(pieces[0])):
+            await self._speak_excerpt(opening, more_may_follow or len(pieces) > 1)
         while pieces:
-            await self._events.has_room()
-            began = self._assembler.seconds
-            self._placement.demand.begin_segment()
-            self._events.playback.begin_segment()
-            try:
-                await self._speak_first(pieces, more_may_follow)
-            except asyncio.CancelledError:
-                self._placement.demand.abandon_segment(self._assembler.seconds - began)
-                raise
-            self._placement.end_segment(self._assembler.seconds - began)
-            self._server.admission.retries.count_success(pieces.popleft().text)
+            if words_before(pieces[0], self.said_until) < len(pieces[0].words):
+                async with self._on_record():
+                    await self._speak_first(pieces, more_may_follow)
+                self._server.admission.retries.count_success(pieces[0].text)
+                self.said_until = 0
+            pieces.popleft()
         self._assembler.timeline.end_sentence()
+
+    async def speak_draft(self, draft: Draft) -> None:
+        self._terms = self._placement.terms()
+        if excerpt := draft.excerpt(self.said_until, self._terms.limit):
+            await self._speak_excerpt(excerpt, more_may_follow=True)
+
+    @asynccontextmanager
+    async def _on_record(self) -> AsyncIterator[None]:
+        """Counts the speech towards the call's demand."""
+        await self._events.has_room()
+        began = self._assembler.seconds
+        self._placement.demand.begin_segment()
+        self._events.playback.begin_segment()
+        try:
+            yield
+        except asyncio.CancelledError:
+            self._placement.demand.abandon_segment(self._assembler.seconds - began)
+            raise
+        self._placement.end_segment(self._assembler.seconds - began)
+
+    async def _speak_excerpt(self, excerpt: Segment, more_may_follow: bool) -> None:
+        """If a backend that cannot do this takes over, the whole sentence makes up the rest."""
+        failover, timeline = Failover(self._placement, self._server), self._assembler.timeline
+        said = words_before(excerpt, self.said_until)
+        timeline.skip(said)
+        async with self._on_record():
+            while said < excerpt.stops[-1]:
+                failover.begin_attempt(excerpt.text)
+                chosen, began = self._placement.reservation.chosen, self._assembler.seconds
+                is_too_long = spoken_length(excerpt.text) > chosen.replica.segment_limit
+                if is_too_long or not chosen.speaks_excerpts:
+                    break
+                prepared = self._prepared(excerpt, said, more_may_follow)
+                try:
+                    await self._attempt(excerpt, prepared, failover)
+                except VoxrouteError as error:
+                    said = self._whole_words(said, began)
+                    self._move(failover, error, excerpt, said)
+                    timeline.rewind(0)
+                else:
+                    said = timeline.placed
+                    self._server.admission.retries.count_success(excerpt.text)
+                    self._assembler.await_seam()
+                    break
+        timeline.rewind(said)
+        self.said_until = excerpt.words[said].source_start if said else 0
 
     async def _speak_first(self, pieces: deque[Segment], more_may_follow: bool) -> None:
         """A change of voice cuts the pieces anew."""
-        failover, resume_word = Failover(self._placement, self._server), 0
+        failover, timeline = Failover(self._placement, self._server), self._assembler.timeline
+        said = words_before(pieces[0], self.said_until)
+        if said and not self._placement.reservation.chosen.speaks_excerpts:
+            pieces[0], said = pieces[0].from_word(said), 0
+        timeline.skip(said)
         while True:
             piece, began = pieces[0], self._assembler.seconds
             failover.begin_attempt(piece.text)
-            prepared = self._prepared(piece)
-            prepared.resume_word = resume_word
-            prepared.more_may_follow = more_may_follow or len(pieces) > 1
+            prepared = self._prepared(piece, said, more_may_follow or len(pieces) > 1)
             try:
                 return await self._attempt(piece, prepared, failover)
             except VoxrouteError as error:
-                if self._assembler.seconds > began:
-                    resume_word = self._assembler.timeline.whole_words(self._assembler.seconds)
-                if resume_word >= len(piece.words):
+                said = self._whole_words(said, began)
+                if said >= len(piece.words):
                     if error.reason not in CAUSES:  # Such as babble after the last word.
                         raise
                     return self._assembler.end_early(self._paced(piece))
-                failover.move(error, piece.text)
-                voice_changed = self._placement.reservation.chosen.offer.voice != prepared.voice
-                self._announce_move(error, piece.words[resume_word].source_start, voice_changed)
+                voice_changed = self._move(failover, error, piece, said)
             # The same voice gets the whole piece, and so the same intonation.
-            self._assembler.timeline.rewind(resume_word if voice_changed else 0)
+            timeline.rewind(said if voice_changed else 0)
             if voice_changed:
-                pieces[0], resume_word = piece.from_word(resume_word), 0
+                pieces[0], said = piece.from_word(said), 0
                 limit = self._placement.terms().limit
                 parts = [part for whole in pieces for part in whole.split_to_fit(limit)]
                 pieces.clear()
                 pieces.extend(parts)
             await self._events.has_room()
+
+    def _whole_words(self, said: int, began: float) -> int:
+        """After an attempt that failed, which began with so many said."""
+        sent = self._assembler.seconds
+        return max(said, self._assembler.timeline.whole_words(sent)) if sent > began else said
 
     async def _attempt(
         self, piece: Segment, prepared: speech_pb2.PreparedSegment, failover: Failover
@@ -110,18 +161,23 @@ class SegmentDispatcher:
         with span("segment", about):
             output = self._server.speaker.speak(reservation.address, prepared)
             async with watchdog.watching(), aclosing(output):
-                await self._assembler.play(self._paced(piece), watchdog.watched(output))
+                watched, resumes = watchdog.watched(output), prepared.resume_word > 0
+                await self._assembler.play(self._paced(piece), watched, resumes=resumes)
 
-    def _announce_move(self, error: VoxrouteError, text_start: int, voice_changed: bool) -> None:
+    def _move(self, failover: Failover, error: VoxrouteError, piece: Segment, said: int) -> bool:
+        """Says whether the voice has changed."""
+        voice = self._placement.reservation.chosen.offer.voice
+        failover.move(error, piece.text)
         chosen = self._placement.reservation.chosen
         rerouted = events_pb2.Rerouted(
             cause=error.to_failure(),
             chosen=chosen.as_candidate(decision_pb2.VERDICT_CHOSEN, "took over"),
-            voice_changed=voice_changed,
-            text_start=text_start,
+            voice_changed=chosen.offer.voice != voice,
+            text_start=piece.words[said].source_start,
             at_seconds=self._assembler.seconds,
         )
         self._events.put(rerouted)
+        return rerouted.voice_changed
 
     def _speed(self, piece: Segment) -> float:
         return min(max(self._placement.options.speed * piece.rate, MIN_SPEED), MAX_SPEED)
@@ -130,7 +186,9 @@ class SegmentDispatcher:
         """Fast speech has short pauses, or it would not be as fast as was asked."""
         return replace(piece, pause_seconds=piece.pause_seconds / self._speed(piece))
 
-    def _prepared(self, piece: Segment) -> speech_pb2.PreparedSegment:
+    def _prepared(
+        self, piece: Segment, said: int, more_may_follow: bool
+    ) -> speech_pb2.PreparedSegment:
         placement, playback = self._placement, self._events.playback
         options, reservation = placement.options, placement.reservation
         is_batch = self._terms.is_batch
@@ -140,6 +198,9 @@ class SegmentDispatcher:
             # An earlier turn's audio may still be waiting to go out.
             queued_ms = round(playback.queued_seconds * 1000)
             needed_in_ms = max(queued_ms, options.budget_ms or _UNHURRIED_MS)
+        end = None
+        if stops := piece.stops:
+            end = speech_pb2.ExcerptEnd(earliest=max(stops.start, said + 1), latest=stops[-1])
         return speech_pb2.PreparedSegment(
             router_id=reservation.router_id,
             stream_id=reservation.stream_id,
@@ -149,6 +210,9 @@ class SegmentDispatcher:
                 for word in piece.words
             ),
             hints=(speech_pb2.PronunciationHint(**hint._asdict()) for hint in piece.hints),
+            resume_word=said,
+            excerpt_end=end,
+            more_may_follow=more_may_follow,
             voice=reservation.chosen.offer.voice,
             language=reservation.chosen.offer.language,
             speed=self._speed(piece),

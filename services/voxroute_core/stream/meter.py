@@ -2,6 +2,7 @@
 
 import time
 
+from voxroute.v1 import events_pb2
 from voxroute_core.audio.playback import Playback
 from voxroute_core.telemetry.metrics import Metrics
 
@@ -15,7 +16,9 @@ class StreamMeter:
         self.engine = ""
         """Nothing is counted until a stream has one."""
         self.began_at = time.monotonic()
-        """When there was first a whole segment to speak."""
+        """When there was first a segment or an excerpt to speak."""
+        self.first_text_at: float | None = None
+        """None on a backend, which sees only segments."""
         self.has_spoken = has_spoken
         self.first_audio_seconds: float | None = None
         self.began_from_cache = False
@@ -44,10 +47,23 @@ class StreamMeter:
         if audible and not self.has_spoken:
             self._count_first_audio()
 
+    def summary(self, audio_seconds: float) -> events_pb2.Finished:
+        summary = events_pb2.Finished(
+            audio_seconds=audio_seconds, underruns=self.underruns, budget_missed=self.missed_budget
+        )
+        if self.first_audio_seconds is not None and self.first_text_at is not None:
+            writing_seconds = self.began_at - self.first_text_at
+            summary.first_audio_ms = self.first_audio_seconds * 1000
+            summary.first_text_to_audio_ms = (writing_seconds + self.first_audio_seconds) * 1000
+        return summary
+
     def _count_first_audio(self) -> None:
         metrics, waited = self._metrics, time.monotonic() - self.began_at
         self.has_spoken, self.first_audio_seconds = True, waited
         metrics.first_audio.labels(self.engine).observe(waited)
+        if self.first_text_at is not None and self._is_live:
+            writing_seconds = self.began_at - self.first_text_at
+            metrics.first_text_to_audio.labels(self.engine).observe(writing_seconds + waited)
         if self._promise:
             error = waited * 1000 / max(1, self._promise[0])
             metrics.prediction_error.labels(self.engine).observe(error)

@@ -16,6 +16,7 @@ from voxroute_core.stream.assembler import AudioAssembler
 from voxroute_core.stream.call_voices import CallVoices
 from voxroute_core.stream.context import ServerContext
 from voxroute_core.stream.dispatcher import SegmentDispatcher
+from voxroute_core.stream.draft_gate import DraftGate
 from voxroute_core.stream.event_queue import EventSink
 from voxroute_core.stream.meter import StreamMeter
 from voxroute_core.stream.omission_reporter import OmissionReporter
@@ -23,6 +24,7 @@ from voxroute_core.stream.placement import Placement
 from voxroute_core.stream.segmenter import Segmenter
 from voxroute_core.stream.sentence_queue import SentenceQueue
 from voxroute_core.text.omission import Omission
+from voxroute_core.text.segments import Segment
 from voxroute_core.text.sentence import Mark, Pause
 
 # Agent frameworks take a text that gives no audio for a failure.
@@ -39,8 +41,14 @@ async def run_stream(
 ) -> None:
     """Speaks one text: a `Synthesize` call's, or a turn's."""
     meter = StreamMeter(server.metrics, events.playback, is_live=not options.batch)
+    drafts = DraftGate(options, placement, events.playback)
     segmenter = Segmenter(
-        options, voices.tracker, sentences, server.admission, record_text=server.record_text
+        options,
+        voices.tracker,
+        sentences,
+        server.admission,
+        record_text=server.record_text,
+        seconds_until_draft=drafts.seconds_until_due,
     )
     assembler = AudioAssembler(options, events, meter)
     dispatcher = SegmentDispatcher(placement, assembler, events, server)
@@ -53,6 +61,14 @@ async def run_stream(
         omissions.on_started()
         await assembler.on_started()
 
+    async def find_voice(segment: Segment, more_may_follow: bool) -> None:
+        if not placement.is_placed:
+            meter.began_at = sentences.first_segment_at or meter.began_at
+            meter.first_text_at = sentences.first_text_at
+            await start(*placement.place(options, segmenter.role, segment.text, more_may_follow))
+        elif segmenter.role != placement.role:
+            dispatcher.switch(options, segmenter.role, segment.source_start)
+
     with closing(assembler):
         with placement.stream(meter, voices):
             async for item in segmenter:
@@ -62,29 +78,18 @@ async def run_stream(
                     await assembler.add_pause(item)
                 elif isinstance(item, Mark):
                     assembler.marks.expect(item)
-                else:
-                    more = sentences.more_may_follow
-                    if not placement.is_placed:
-                        meter.began_at = sentences.first_segment_at or meter.began_at
-                        await start(*placement.place(options, segmenter.role, item.text, more))
-                    elif segmenter.role != placement.role:
-                        dispatcher.switch(options, segmenter.role, item.source_start)
-                    await dispatcher.speak(item, more_may_follow=more)
+                elif isinstance(item, Segment):
+                    more_may_follow = sentences.more_may_follow
+                    await find_voice(item, more_may_follow)
+                    await dispatcher.speak(item, more_may_follow=more_may_follow)
                     omissions.on_speech()
+                elif drafts.admits(item, segmenter.role, dispatcher.said_until):
+                    segmenter.notice_draft_spoken()
+                    await find_voice(item.segment, more_may_follow=True)
+                    await dispatcher.speak_draft(item)
         if sentences.first_text_at is not None:
             if not placement.is_placed:
                 await start(events_pb2.Started())
             if not assembler.seconds:
                 await assembler.pause(_MOMENT_SECONDS)
-        events.put(_summary(assembler.finish(), meter, sentences))
-
-
-def _summary(seconds: float, meter: StreamMeter, sentences: SentenceQueue) -> events_pb2.Finished:
-    summary = events_pb2.Finished(
-        audio_seconds=seconds, underruns=meter.underruns, budget_missed=meter.missed_budget
-    )
-    if meter.first_audio_seconds is not None and sentences.first_text_at is not None:
-        writing_seconds = meter.began_at - sentences.first_text_at
-        summary.first_audio_ms = meter.first_audio_seconds * 1000
-        summary.first_text_to_audio_ms = (writing_seconds + meter.first_audio_seconds) * 1000
-    return summary
+        events.put(meter.summary(assembler.finish()))

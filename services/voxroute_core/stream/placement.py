@@ -48,6 +48,7 @@ class Placement:
         self.is_admitted = False
         """The call has been promised live speech, so load is no reason to refuse its turns."""
         self._admission = admission
+        self._playback = playback
         self._is_reserved = self._tests_prediction = False
         self._placed_at = 0.0
 
@@ -64,12 +65,13 @@ class Placement:
     @contextmanager
     def stream(self, meter: StreamMeter, voices: CallVoices) -> Iterator[None]:
         self._meter, self.is_placed, was_admitted = meter, False, self.is_admitted
-        self._voices = voices
+        self._voices, held = voices, voices.snapshot()
         try:
             yield
         except VoxrouteError:
             if not (was_admitted or meter.has_spoken):  # The backend has the last word.
                 self.is_admitted = False
+                voices.restore(held)
                 self.close()
             raise
         finally:
@@ -83,9 +85,7 @@ class Placement:
         """Gives also the events for a change since the last turn. Raises the refusal, if any."""
         voices = self._voices
         held, last_language = voices.held_for(role), voices.last_language
-        options = replace(
-            voices.options_for(role, options, self._admission), admitted=self.is_admitted
-        )
+        options = self._options_for(role, options)
         self.demand.begin_stream(self._meter)
         work = Work.opening_with(first_segment, options, more_may_follow=more_may_follow)
         chosen, decision, left = self._choose(options, role, work)
@@ -101,13 +101,26 @@ class Placement:
             changes.append(_left_voice(held, left, chosen, options))
         return events_pb2.Started(stream_id=self.reservation.stream_id, decision=decision), changes
 
+    def would_speak_excerpts(self, options: SpeechOptions, role: Role, draft: str) -> bool:
+        """Of the voice that this role would get now. Nothing is reserved, or refused."""
+        if self.is_placed and role == self.role:
+            return self.reservation.chosen.speaks_excerpts
+        options = self._options_for(role, options)
+        work = self._of_call(Work.opening_with(draft, options, more_may_follow=True))
+        with self._unreserved() if self._is_reserved else nullcontext():
+            best = self._admission.best(options, work, without=())
+        return bool(best and best.speaks_excerpts)
+
     def switch(self, options: SpeechOptions, role: Role) -> decision_pb2.Candidate | None:
         """To another role, within the stream's admission. Gives who speaks, if that has changed."""
-        before = self.reservation.chosen.offer
+        before, tolerated_load = (
+            self.reservation.chosen.offer,
+            self.reservation.chosen.tolerated_load,
+        )
         wanted = self._voices.options_for(role, options, self._admission)
         options = replace(wanted, admitted=True, budget_ms=None)  # That was for the start.
         chosen, decision, _ = self._choose(options, role, Work())
-        self.move(chosen)
+        self.move(replace(chosen, tolerated_load=tolerated_load))  # Its later turns have budgets.
         is_same = (before.voice, before.language) == (chosen.offer.voice, chosen.offer.language)
         return None if is_same else decision.chosen
 
@@ -130,7 +143,9 @@ class Placement:
 
     def terms(self) -> Terms:
         if not (self.has_spoken or self.options.batch):
-            return Terms(self.reservation.chosen.opening_limit)
+            chosen = self.reservation.chosen
+            is_awaited = self._playback.seconds_in_hand() * 1000 < 2 * chosen.first_audio_ms
+            return Terms(chosen.opening_limit, opens_early=chosen.opens_early and is_awaited)
         lately = max(self._placed_at, time.monotonic() - _LIVE_AGAIN_SECONDS)
         with self._unreserved():
             others = self._admission.surroundings(self.reservation)
@@ -153,6 +168,10 @@ class Placement:
         if successor or not (self.options.may_change_voice and (may_change_voice or is_unheard)):
             return successor
         return self._best(None, tried)
+
+    def _options_for(self, role: Role, options: SpeechOptions) -> SpeechOptions:
+        wanted = self._voices.options_for(role, options, self._admission)
+        return replace(wanted, admitted=self.is_admitted)
 
     def _choose(
         self, options: SpeechOptions, role: Role, work: Work

@@ -63,9 +63,11 @@ class RoleFinder:
         self._sentences = sentences
         self._admission = admission
         self._is_first = True
+        self._drafts_language: tuple[str, str] | None = None
+        """And the text that showed it."""
 
-    async def of(self, sentence: Sentence) -> tuple[Role, bool]:
-        """Also says whether some of its markup had to be ignored."""
+    async def of(self, sentence: Sentence) -> tuple[Role | None, bool]:
+        """None for a draft whose language is in doubt. Also says whether markup was ignored."""
         voice = self._marked_voice(sentence.voice)
         language = markup_language(sentence)
         gender = _GENDERS.get(sentence.gender, voice_pb2.GENDER_UNSPECIFIED)
@@ -77,21 +79,31 @@ class RoleFinder:
             return Role(language, voice), is_ignored
         if language and not self._can_speak(Role(language)):
             language, is_ignored = None, True
-        role = Role(language or await self._language_of(sentence), None, gender)
+        if not (language := language or await self._language_of(sentence)):
+            return None, is_ignored
+        role = Role(language, None, gender)
         if gender and not self._can_speak(role):
             return Role(role.language), True
         return role, is_ignored
 
-    async def _language_of(self, sentence: Sentence) -> str:
+    def keep_drafts_language(self) -> None:
+        """Some of the last draft is spoken, so the rest would need good evidence to differ."""
+        if self._drafts_language:
+            self._tracker.adopt(*self._drafts_language)
+
+    async def _language_of(self, sentence: Sentence) -> str | None:
         options, tracker, text = self._options, self._tracker, sentence.text
         if options.language:
             return options.language
         if options.voice:
             return self._among_the_voices(text)
         found = tracker.evident_in(text, self._spoken)
+        self._drafts_language = (found, text) if found and sentence.is_draft else None
+        if sentence.is_draft:
+            is_clear = primary_language(found) in self._spoken if found else not self._doubts(text)
+            return (found or tracker.current) if is_clear else None
         if found is None and self._is_first and not tracker.is_settled:
-            is_doubtful = hints_at_another(text, self._spoken, primary_language(tracker.current))
-            text = await self._sentences.opening(may_wait=is_doubtful)
+            text = await self._sentences.opening(may_wait=self._doubts(text))
             found = tracker.evident_in(text, self._spoken)
         self._is_first = False
         if found:
@@ -99,6 +111,9 @@ class RoleFinder:
                 self._refuse(found, sentence.starts[0])
             tracker.adopt(found, text)
         return tracker.current
+
+    def _doubts(self, text: str) -> bool:
+        return hints_at_another(text, self._spoken, primary_language(self._tracker.current))
 
     def _among_the_voices(self, text: str) -> str:
         """A voice that the caller named is never swapped, but it may speak several languages."""

@@ -11,6 +11,7 @@ from functools import partial
 from voxroute_core.request.options import SpeechOptions
 from voxroute_core.settings.server import TextSettings
 from voxroute_core.stream.text_scheduler import ORDINARY_COST, Allowance, TextScheduler
+from voxroute_core.text.excerpts import LOOK_AHEAD, MIN_WORDS
 from voxroute_core.text.frontend import Frontend, Item, reading_cost, slices
 from voxroute_core.text.sentence import Pause, Sentence
 
@@ -19,6 +20,10 @@ _MAX_WAITING_ITEMS, _MAX_WAITING_LENGTH = 1000, 400_000
 # A long text is read at once only this far ahead of its speech: about a minute, and at most two.
 _NEEDED_SOON_LENGTH, _NEEDED_SOON_COST = 1000, 2000
 _LONG_DELTA = ORDINARY_COST // 2
+# Twice the pace of speech. After a slower writer, speech would keep stopping in mid-sentence.
+_MIN_CHARACTERS_PER_SECOND = 30
+# Text that was sent all at once has had its end within this.
+_BURST_SECONDS = 0.02
 
 
 class SentenceQueue:
@@ -53,6 +58,10 @@ class SentenceQueue:
         self._was_urged = False
         """Some wait has already been cut short or sat out, so there is to be no other."""
         self._opening_wait_ms = min(settings.sentence_wait_ms, (options.budget_ms or math.inf) / 4)
+        self._min_pace = _MIN_CHARACTERS_PER_SECOND * options.speed
+        self._sentence_began_at: float | None = None
+        self._draft_length = 0
+        """Of the pending sentence's last draft."""
         self.first_text_at: float | None = None
         """When the first text came that was more than white space."""
         self.first_segment_at: float | None = None
@@ -90,6 +99,9 @@ class SentenceQueue:
             ):
                 self._taken.clear()
                 await self._taken.wait()
+        if self._frontend.is_waiting:
+            self._sentence_began_at = self._sentence_began_at or time.monotonic()
+            self._progressed.set()
         self._start_timer()
 
     async def flush(self) -> None:
@@ -115,15 +127,44 @@ class SentenceQueue:
         if self._timer:
             self._timer.cancel()
 
-    async def __aiter__(self) -> AsyncIterator[Item]:
+    def notice_draft_spoken(self) -> None:
+        self.first_segment_at = self.first_segment_at or time.monotonic()
+        self.notice_speech()
+
+    def __aiter__(self) -> AsyncIterator[Item]:
+        return self.items(lambda: math.inf)
+
+    async def items(self, seconds_until_draft: Callable[[], float]) -> AsyncIterator[Item]:
+        """While one is due, it also yields drafts of the sentence that it is waiting for."""
         while self._items or not self._closed:
             if self._items:
                 self._taken.set()
                 self._waiting_length -= _held_length(self._items[0])
                 yield self._items.popleft()
+                continue
+            wait = max(seconds_until_draft(), self._seconds_until_end_is_overdue())
+            if wait <= 0 and (draft := self._new_draft()):
+                yield draft
             else:
                 self._progressed.clear()
-                await self._progressed.wait()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait if 0 < wait < math.inf else None):
+                        await self._progressed.wait()
+
+    def _seconds_until_end_is_overdue(self) -> float:
+        if self._sentence_began_at is None or self._frontend.looks_finished:
+            return math.inf
+        return self._sentence_began_at + _BURST_SECONDS - time.monotonic()
+
+    def _new_draft(self) -> Sentence | None:
+        draft, now = self._frontend.draft(), time.monotonic()
+        if draft.text.count(" ") < MIN_WORDS + LOOK_AHEAD or len(draft.text) <= self._draft_length:
+            return None
+        seconds = now - (self._sentence_began_at or now)
+        if not self._draft_length and len(draft.text) < self._min_pace * seconds:
+            return None
+        self._draft_length = len(draft.text)
+        return draft
 
     def _start_timer(self) -> None:
         frontend, settings = self._frontend, self._settings
@@ -137,8 +178,12 @@ class SentenceQueue:
             assert self.first_text_at is not None
             due = self.first_text_at + settings.first_clause_wait_ms / 1000 - time.monotonic()
             if due < seconds:
-                release, seconds = frontend.release_clause, due
+                release, seconds = self._first_clause, due
         self._timer = asyncio.get_running_loop().call_later(seconds, self._on_timer, release)
+
+    def _first_clause(self) -> list[Item]:
+        """None, if a draft has opened the stream meanwhile."""
+        return [] if self.first_segment_at else self._frontend.release_clause()
 
     def _on_timer(self, release: Callable[[], list[Item]]) -> None:
         self._was_urged = True
@@ -146,8 +191,9 @@ class SentenceQueue:
         self._start_timer()
 
     def _release(self, items: list[Item]) -> None:
-        if self.first_segment_at is None and any(isinstance(item, Sentence) for item in items):
-            self.first_segment_at = time.monotonic()
+        if any(isinstance(item, Sentence) for item in items):
+            self.first_segment_at = self.first_segment_at or time.monotonic()
+            self._sentence_began_at, self._draft_length = None, 0
         self._items.extend(items)
         self._waiting_length += sum(map(_held_length, items))
         self._progressed.set()

@@ -17,6 +17,8 @@ class Terms(NamedTuple):
     """The longest segment."""
     is_batch: bool = False
     beside_live_calls: bool = False
+    opens_early: bool = False
+    """If it is long, it is begun with an excerpt."""
 
 
 def terms_of(

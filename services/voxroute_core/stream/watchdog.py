@@ -106,7 +106,7 @@ class Watchdog:
             return silent / SILENCE_SECONDS
         if replica is None or offer.cost_profile not in replica.costs:
             replica = reservation.chosen.replica
-        scored = predict(Surveyed(replica), offer, SpeechOptions(), Work(self._length))
+        scored = predict(Surveyed(replica), offer, SpeechOptions(), Work(self._length, is_cut=True))
         prediction = scored.prediction
         # At worst, it gets only the time that playing streams leave.
         left = 1 - min(replica.busy / replica.catalog.lanes, MAX_UTILIZATION)

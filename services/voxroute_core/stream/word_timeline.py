@@ -1,4 +1,4 @@
-"""Places a segment's words in the stream's time, across failovers."""
+"""Places a segment's words in the stream's time, across excerpts and failovers."""
 
 from collections import deque
 from typing import NamedTuple
@@ -22,7 +22,9 @@ class WordTimeline:
         self._placed = 0
         self._exact_ends: list[float] = []
         self._repeats = 0
-        """Words to come that had their times before a failover."""
+        """Words to come that had their times in an excerpt, or before a failover."""
+        self.follows_seam = False
+        """Of the next word."""
 
     def restart(self) -> None:
         """A new attempt at a segment begins."""
@@ -61,8 +63,15 @@ class WordTimeline:
                 estimated=estimated,
                 spoken=segment.text[word.start : word.end],
                 caption=word.caption,
+                follows_seam=self.follows_seam,
             )
+            self.follows_seam = False
         return message
+
+    @property
+    def placed(self) -> int:
+        """How many of the attempt's first words have their times."""
+        return self._placed
 
     def whole_words(self, sent_seconds: float) -> int:
         """How many of the attempt's first words are surely all sent. Estimates are not sure."""
@@ -72,6 +81,12 @@ class WordTimeline:
     def rewind(self, first_word: int) -> None:
         """The next attempt's text starts at this word of the last one's."""
         self._repeats += self._placed - first_word
+        self.restart()
+
+    def skip(self, count: int) -> None:
+        """The next attempt's text starts with so many words that have been said."""
+        self._repeats += count
+        self.restart()
 
     def end_sentence(self) -> None:
         self._repeats = 0

@@ -28,7 +28,15 @@ class Metrics:
         ).set_function(lambda: len(asyncio.all_tasks()))
         self.first_audio = Histogram(
             "voxroute_first_audio_seconds",
-            "Time from a stream's first complete segment to its first audible sample.",
+            "Time from a stream's first segment or excerpt to its first audible sample.",
+            ["engine"],
+            buckets=_LATENCY_BUCKETS,
+            registry=registry,
+        )
+        self.first_text_to_audio = Histogram(
+            "voxroute_first_text_to_audio_seconds",
+            "Time from a live stream's first text to its first audible sample, with the writer's "
+            "own time. Only the server that the client calls counts it.",
             ["engine"],
             buckets=_LATENCY_BUCKETS,
             registry=registry,

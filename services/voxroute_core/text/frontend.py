@@ -80,6 +80,9 @@ class Frontend:
         self._splitter.advance()
         return self._take()
 
+    def draft(self) -> Sentence:
+        return self._splitter.draft()
+
     def release_clause(self) -> list[Item]:
         self._splitter.release_clause()
         return self._take()

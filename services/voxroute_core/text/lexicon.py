@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import regex
 
@@ -36,6 +37,11 @@ class Lexicon:
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    @cached_property
+    def most_words(self) -> int:
+        """That one entry spans."""
+        return max((len(_PIECE.findall(written)) for written in self._entries), default=0)
 
     def find(self, text: str) -> Iterator[tuple[int, int, Override]]:
         """Whole-word matches, the longest at each place, without overlap."""

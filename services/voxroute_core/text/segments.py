@@ -42,6 +42,8 @@ class Segment:
     source_end: int
     hints: Sequence[Hint] = ()
     volume: float = 1.0
+    stops: range = range(0)
+    """An excerpt's speech ends before one of these words. The rest is there for the intonation."""
 
     def split_to_fit(self, limit: int) -> Iterator["Segment"]:
         """Pieces no longer than `limit`, cut at clauses, else at words, else anywhere."""
@@ -56,6 +58,10 @@ class Segment:
     def from_word(self, index: int) -> "Segment":
         start = self.words[index].start if index else 0
         return self._part(start, len(self.text), self.pause_seconds)
+
+    def first_words(self, count: int) -> "Segment":
+        end = self.words[count].start if count < len(self.words) else len(self.text)
+        return self._part(0, end, self.pause_seconds)
 
     def _cut(self, start: int, limit: int) -> tuple[int, float]:
         end = min(start + limit, len(self.text))

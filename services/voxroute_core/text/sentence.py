@@ -37,6 +37,8 @@ class Sentence:
     """`female` or `male`, if its markup asks for one."""
     volume: float = 1.0
     """A multiple of the usual amplitude."""
+    is_draft: bool = False
+    """These are its whole words so far. It will come again, with more."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Collects cleaned-up text, and releases it a sentence at a time."""
 
 from array import array
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import regex
 
@@ -148,6 +148,11 @@ class Splitter:
         if end := self.clause_end():
             self._release(end, CLAUSE_PAUSE)
 
+    def draft(self) -> Sentence:
+        """The pending text's whole words, short of any mark that may yet end a sentence."""
+        text = self.pending[: self.pending.rfind(" ", 0, self._checked) + 1].rstrip()
+        return replace(self._sentence(text, WORD_PAUSE), is_draft=True)
+
     def advance(self, *, complete: bool = False) -> None:
         """Releases every sentence that is safely complete."""
         self._release_sentences(complete=complete)
@@ -226,19 +231,23 @@ class Splitter:
     def _release(self, end: int, pause_seconds: float) -> None:
         text = self.pending[:end].rstrip()
         if _SAYABLE.search(text):
-            starts, ends = self._starts[: len(text)], self._ends[: len(text)]
-            places = (found.start() for found in regex.finditer(PLACEHOLDER, text))
-            overrides = {index: self._overrides.pop(starts[index]) for index in places}
             self._settle_pause()
-            style = self._pending_style
             if pause_seconds == SENTENCE_PAUSE:
                 pause_seconds = self._least_pause
-                self._ending, self._last_rate = Ending.SENTENCE, style.rate
+                self._ending, self._last_rate = Ending.SENTENCE, self._pending_style.rate
                 self._was_cut_short = not MARKS.search(text, max(0, len(text) - _LAST_MARKS))
-            self.released.append(
-                Sentence(text, starts, ends, overrides, pause_seconds, **asdict(style))
-            )
+            sentence = self._sentence(text, pause_seconds)
+            for index in sentence.overrides:
+                del self._overrides[sentence.starts[index]]
+            self.released.append(sentence)
         rest = self.pending[end:].lstrip()
         taken = len(self.pending) - len(rest)
         del self._starts[:taken], self._ends[:taken]
         self.pending, self._checked = rest, 0
+
+    def _sentence(self, text: str, pause_seconds: float) -> Sentence:
+        """Of the start of the pending text."""
+        starts, ends = self._starts[: len(text)], self._ends[: len(text)]
+        places = (found.start() for found in regex.finditer(PLACEHOLDER, text))
+        overrides = {index: self._overrides[starts[index]] for index in places}
+        return Sentence(text, starts, ends, overrides, pause_seconds, **asdict(self._pending_style))

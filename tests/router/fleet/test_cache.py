@@ -91,7 +91,7 @@ async def test_a_cached_opening_does_not_get_a_stream_past_the_backends_admissio
     ("fields", "is_replayed"),
     [
         ({}, True),
-        ({"resume_word": 1}, False),
+        ({"resume_word": 1}, True),
         ({"clone": {}}, False),
         ({"voice": "tone/anna"}, False),
         ({"voice": "tone/unlisted"}, False),

@@ -18,7 +18,7 @@ END = r"(?![^\W_]|\.[0-9])"
 DASH = r"(?:[-–—~]| [-–] )"
 
 _CONTEXT_CHARACTERS = 40
-_CLAUSE_CHARACTERS = 80
+CLAUSE_CHARACTERS = 80
 _NEXT_WORD = re.compile(r" ([^\W\d_]+)")
 _NOT_PLURAL = table(
     "afterwards always as does expires has his is its perhaps plus thanks this was works"
@@ -45,12 +45,12 @@ def any_of(spellings: Iterable[str]) -> str:
 
 def text_before(match: Match) -> str:
     """Enough to hold the clause that leads up to the match."""
-    return match.string[max(0, match.start() - _CLAUSE_CHARACTERS) : match.start()]
+    return match.string[max(0, match.start() - CLAUSE_CHARACTERS) : match.start()]
 
 
 def text_after(match: Match) -> str:
     """Enough to hold the rest of the clause."""
-    return match.string[match.end() : match.end() + _CLAUSE_CHARACTERS]
+    return match.string[match.end() : match.end() + CLAUSE_CHARACTERS]
 
 
 def words_before(match: Match) -> list[str]:

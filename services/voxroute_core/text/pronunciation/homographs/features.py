@@ -8,7 +8,7 @@ from voxroute_core.text.pronunciation.homographs.tokens import Token
 
 _EDGE = Token("|", "stop", "lower", 0, 0)
 # Only so many tokens to each side count, which keeps the cost linear in the text.
-_REACH = 12
+REACH = 12
 _SKIPPED = ("adverb", "not")
 _MODIFIERS = ("adjective", "noun", "word", "name", "number", "hyphen", "degree", "quote")
 _AUXILIARIES = ("modal", "do", "have", "be", "to", "'d", "please", "causative")
@@ -26,8 +26,8 @@ _SHARED_WITH = {
 
 def features(homograph: Homograph, tokens: Sequence[Token], at: int) -> list[str]:
     """Each is "owner template=value". The owner is a group of words, or "@" and one word."""
-    before = tokens[max(at - _REACH, 0) : at][::-1]
-    after = tokens[at + 1 : at + 1 + _REACH]
+    before = tokens[max(at - REACH, 0) : at][::-1]
+    after = tokens[at + 1 : at + 1 + REACH]
     left, right = [*before, *[_EDGE] * 3], [*after, *[_EDGE] * 3]
     syntax = [*_neighbours(left, tokens[at].case, right), *_structure(left, right)]
     owners = list(_SHARED_WITH[homograph.kind])

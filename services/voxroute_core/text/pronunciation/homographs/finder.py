@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from voxroute_core.base.words import Hint
-from voxroute_core.text.pronunciation.homographs.features import features
+from voxroute_core.text.pronunciation.homographs.features import REACH, features
 from voxroute_core.text.pronunciation.homographs.table import Homograph, Reading, homographs
 from voxroute_core.text.pronunciation.homographs.tokens import Token, tokenize
 from voxroute_core.text.pronunciation.homographs.weights import WEIGHTS_FILE, Weights, hashed
@@ -37,6 +37,15 @@ def find(text: str) -> Iterator[Hint]:
         if homograph := table.get(token.word):
             reading = _reading(homograph, tokens, at)
             yield Hint(token.start, token.end, reading.american, reading.british)
+
+
+def first_unsettled(text: str) -> int | None:
+    """Where the first homograph starts whose reading more of the sentence could change."""
+    table = homographs()
+    for token in tokenize(text)[-REACH:]:
+        if (homograph := table.get(token.word)) and len(homograph.readings) > 1:
+            return token.start
+    return None
 
 
 def _reading(homograph: Homograph, tokens: Sequence[Token], at: int) -> Reading:

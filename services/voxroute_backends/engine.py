@@ -7,6 +7,7 @@ the conformance suite.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -24,16 +25,19 @@ from voxroute_core.settings.section import CommaList, Language, Section, UserPat
 from voxroute_core.text.length import spoken_length
 
 __all__ = [
-    "MAX_SPEED", "MIN_SPEED", "SEAM_SECONDS", "SPACE", "BusyError", "Capabilities", "CommaList",
-    "Description", "Engine", "EngineError", "EngineRequest", "FastPath", "Gender", "Hardware",
-    "Hint", "Language", "Licence", "Phoneme", "RawWordTimes", "Reference", "Resources", "Run",
-    "RunawayError", "SampleTexts", "Samples", "Section", "Speech", "StartupError", "TextReader",
-    "TimedSpeech", "UnavailableError", "UnspeakableError", "UserPath", "VoiceId", "VoiceInfo",
-    "Word", "WordTime", "canonical_tag", "gain_to_target_db", "is_sound", "is_voice_name",
-    "is_within", "primary_language", "sample_texts", "silence", "split_runs", "spoken_length",
+    "LANE_IS_DIVIDED", "MAX_SPEED", "MIN_SPEED", "SEAM_SECONDS", "SPACE", "BusyError",
+    "Capabilities", "CommaList", "Description", "Engine", "EngineError", "EngineRequest",
+    "FastPath", "Gender", "Hardware", "Hint", "Language", "Licence", "Phoneme", "RawWordTimes",
+    "Reference", "Resources", "Run", "RunawayError", "SampleTexts", "Samples", "Section", "Speech",
+    "StartupError", "TextReader", "TimedSpeech", "UnavailableError", "UnspeakableError", "UserPath",
+    "VoiceId", "VoiceInfo", "Word", "WordTime", "canonical_tag", "gain_to_target_db", "is_sound",
+    "is_voice_name", "is_within", "primary_language", "sample_texts", "silence", "split_runs",
+    "spoken_length",
 ]  # fmt: skip
 
 Hardware = Literal["cpu", "cuda", "metal"]
+LANE_IS_DIVIDED = ContextVar("lane_is_divided", default=False)
+"""During a step: see `Capabilities.lane_parts`."""
 
 # Speech takes about 0.07 s a letter, but one digit or symbol can be several words.
 _MAX_SECONDS_PER_UNIT, _MAX_SECONDS_PER_SYMBOL, _SPARE_SECONDS = 0.2, 1.0, 4.0
@@ -125,6 +129,9 @@ class Capabilities:
     """If False, a generator that has started is run to its end, or closed, before the next."""
     concurrency: int = 1
     """Above 1, that many threads step generators at once, and the engine must be thread-safe."""
+    lane_parts: int = 1
+    """Under load, each of those may give way to this many. Their steps see `LANE_IS_DIVIDED`, and
+    should then use only their part of the threads."""
     excerpt_profiles: Sequence[str] = ()
     """Cost profiles that obey `EngineRequest.stop_words`, and time their words exactly. Streams on
     them open on their first words."""

@@ -21,7 +21,8 @@ _COSTLY_SPELL_SECONDS = 60.0
 
 @dataclass
 class Measurement:
-    """The engine's own time for one segment. Time spent on other segments is not in it."""
+    """The engine's own time for one segment. Time spent on other segments is not in it, and a step
+    on part of a lane counts for that part."""
 
     units: float
     """The segment's length over the engine's own speed."""

@@ -74,7 +74,7 @@ class Host:
         capabilities = await scheduler.start(engine.load)
         if capabilities.tuning:
             logger.info("tuned for this machine: %s", capabilities.tuning)
-        scheduler.add_threads(capabilities.concurrency - 1)
+        scheduler.set_lanes(capabilities.concurrency, capabilities.lane_parts)
         loaded = LoadedEngine(self.name, engine, capabilities, scheduler, self._settings.voices)
         try:
             await loaded.preload()

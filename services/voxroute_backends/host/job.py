@@ -70,8 +70,8 @@ class Job:
                 self._notice_given.set()
                 self._loop.call_later(_TEXT_SECONDS, self._output.put_nowait, Milestone.PAST_TEXT)
 
-    def step(self) -> bool:
-        """Runs the engine to its next yield, and says whether there is more to do."""
+    def step(self, share: float) -> bool:
+        """Runs the engine to its next yield, on that share of a lane. Is there more to do?"""
         try:
             if self.claim.cancelled:
                 if self._speech:
@@ -84,7 +84,7 @@ class Job:
             self.started_ns = self.started_ns or time.time_ns()
             self._speech = self._speech or self.start()
             output = next(self._speech, None)
-            self._count_time(time.monotonic() - began)
+            self._count_time((time.monotonic() - began) * share)
             if is_watched:
                 self._deliver(Milestone.PAST_TEXT)
             if output is None:

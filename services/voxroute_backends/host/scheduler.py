@@ -1,16 +1,19 @@
 """Shares one engine among streams, a step at a time, by playback deadline."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import TypeVar
 
-from voxroute_backends.engine import TimedSpeech
+from voxroute_backends.engine import LANE_IS_DIVIDED, TimedSpeech
 from voxroute_backends.host.costs import Measurement
 from voxroute_backends.host.job import Job, as_exception
-from voxroute_backends.host.priority import Claim, next_claim
+from voxroute_backends.host.lane_table import LaneTable, Turn
+from voxroute_backends.host.priority import Claim
 
 ENGINE_THREAD = "voxroute-engine"
 # Work that waits out a rest may become urgent with time alone.
@@ -24,18 +27,22 @@ class Scheduler:
 
     def __init__(self) -> None:
         self._jobs: dict[Claim, Job] = {}
-        self._running = 0
+        self._lanes = LaneTable()
+        self._running: dict[Turn, Job] = {}
+        self._idle_threads: set[int] = set()
+        self._cpu_counted = 0.0
         self._changed = threading.Condition()
         self._stopped = False
 
     async def start(self, load: Callable[[], _T]) -> _T:
         """Runs `load` on the engine's thread, which then takes jobs."""
-        return await _on_new_thread(load, then=self._run_jobs)
+        return await _on_new_thread(load, then=partial(self._run_jobs, 0))
 
-    def add_threads(self, count: int) -> None:
-        """For an engine that computes several segments side by side."""
-        for _ in range(count):
-            _start_thread(self._run_jobs)
+    def set_lanes(self, lanes: int, parts: int) -> None:
+        """Once, before any job, for an engine that computes several segments side by side."""
+        self._lanes = LaneTable(lanes, parts)
+        for thread in range(1, lanes * parts):
+            _start_thread(partial(self._run_jobs, thread))
 
     async def call(self, work: Callable[[], _T], expected_seconds: float, *, batch: bool) -> _T:
         """Runs `work` on the engine's thread, ranked as a stream that has yet to speak."""
@@ -65,33 +72,50 @@ class Scheduler:
             self._stopped = True
             self._changed.notify_all()
 
-    def _run_jobs(self) -> None:
-        rests_until = 0.0
-        while job := self._take(rests_until):
-            claim, began, cpu_began = job.claim, time.monotonic(), time.process_time()
-            while (goes_on := job.step()) and claim.exclusive and not self._stopped:
-                pass
-            now = time.monotonic()
-            with self._changed:
-                # An engine's own threads cannot be told apart, so lanes share the time evenly.
-                job.measurement.cpu_seconds += (time.process_time() - cpu_began) / self._running
-                self._running -= 1
-            rests_until = max(rests_until, now + claim.rest_after(now - began, now, goes_on))
-            if goes_on:
-                self.submit(job)
-
-    def _take(self, rests_until: float) -> Job | None:
-        """None once stopped."""
+    def _run_jobs(self, thread: int) -> None:
         with self._changed:
-            while not self._stopped:
-                now = time.monotonic()
-                if claim := next_claim(list(self._jobs), now, is_resting=now < rests_until):
-                    self._running += 1
-                    return self._jobs.pop(claim)
-                self._changed.wait(
-                    min(rests_until - now, _RECONSIDER_SECONDS) if self._jobs else None
-                )
+            turn = self._take(thread)
+        while turn:
+            job, share = self._running[turn], turn.parts / self._lanes.parts
+            LANE_IS_DIVIDED.set(share < 1)
+            while (goes_on := job.step(share)) and job.claim.exclusive and not self._stopped:
+                pass
+            with self._changed:
+                self._count_cpu()
+                del self._running[turn]
+                self._lanes.end(turn, list(self._jobs), time.monotonic(), goes_on=goes_on)
+                if goes_on:
+                    self._jobs[job.claim] = job
+                turn = self._take(thread)
+
+    def _take(self, thread: int) -> Turn | None:
+        """None once stopped. The caller holds the lock."""
+        self._idle_threads.add(thread)
+        if self._jobs and thread > min(self._idle_threads):
+            self._changed.notify_all()
+        while not self._stopped:
+            now, timeout = time.monotonic(), None
+            # Always the first that is idle, so that the others' memory is not used without need.
+            if thread == min(self._idle_threads):
+                if turn := self._lanes.begin(list(self._jobs), now):
+                    self._count_cpu()
+                    self._running[turn] = self._jobs.pop(turn.claim)
+                    self._idle_threads.remove(thread)
+                    if self._jobs:
+                        self._changed.notify_all()
+                    return turn
+                if self._jobs:
+                    rest_end = self._lanes.next_rest_end(now) or math.inf
+                    timeout = min(rest_end - now, _RECONSIDER_SECONDS)
+            self._changed.wait(timeout)
         return None
+
+    def _count_cpu(self) -> None:
+        """An engine's own threads cannot be told apart, so steps pay by their part of a lane."""
+        before, self._cpu_counted = self._cpu_counted, time.process_time()
+        parts = sum(turn.parts for turn in self._running)
+        for turn, job in self._running.items():
+            job.measurement.cpu_seconds += (self._cpu_counted - before) * turn.parts / parts
 
 
 async def _on_new_thread(work: Callable[[], _T], then: Callable[[], None] | None = None) -> _T:

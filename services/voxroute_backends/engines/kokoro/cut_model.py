@@ -73,6 +73,7 @@ class CutModel(Model):
         self.generator.hold(precisions.vocoder)
         lanes = self.generator.lanes
         self.tuning, self.concurrency = lanes.describe(precisions), lanes.count
+        self.lane_parts = lanes.parts
         for decoder in self._decoders.values():
             decoder.weights.release()
 

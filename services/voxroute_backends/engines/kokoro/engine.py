@@ -64,6 +64,7 @@ class KokoroEngine(Engine[KokoroSettings]):
             runtime=runtime,
             tuning=self._model.tuning,
             concurrency=self._model.concurrency,
+            lane_parts=self._model.lane_parts,
             excerpt_profiles=sorted({v.fast_path.cost_profile for v in voices if v.fast_path}),
         )
 

@@ -10,7 +10,7 @@ from voxroute_backends.toolkit.phonemes.timing import Reading
 
 class Model(ABC):
     hardware: Hardware = "cpu"
-    tuning, concurrency = "", 1
+    tuning, concurrency, lane_parts = "", 1, 1
 
     @abstractmethod
     def read(self, tokens: Sequence[int], blend: Blend, request: EngineRequest) -> Reading: ...

@@ -54,6 +54,7 @@ class PiperEngine(Engine[PiperSettings]):
             runtime="onnx",
             tuning=self._lanes.describe(model.precision for _, model in self._voices.values()),
             concurrency=self._lanes.count,
+            lane_parts=self._lanes.parts,
             excerpt_profiles=[
                 name for name, (_, m) in self._voices.items() if isinstance(m, WindowedModel)
             ],

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Self
 
-from voxroute_backends.engine import Resources
+from voxroute_backends.engine import LANE_IS_DIVIDED, Resources
 from voxroute_backends.toolkit.vocoder.jit import VECTOR_UNIT
 from voxroute_backends.toolkit.vocoder.thread_pool import ThreadPool
 
@@ -17,12 +17,19 @@ _LEAST_THREADS = 2
 _TRIES = 5
 
 
+class _Pools(threading.local):
+    def __init__(self) -> None:
+        self.by_size: dict[int, ThreadPool] = {}
+
+
 class Lanes:
-    """So many streams are computed at once, each by so many threads."""
+    """So many streams are computed at once, each by so many threads. Under load the host divides
+    a lane into `parts`, which are halves where they can be."""
 
     def __init__(self, count: int, threads: int) -> None:
         self.count, self.threads = count, threads
-        self._of_thread = threading.local()
+        self.parts = next((n for n in range(2, threads) if threads % n == 0), threads)
+        self._of_thread = _Pools()
 
     @classmethod
     def measured(cls, resources: Resources, window: Callable[[ThreadPool], object]) -> Self:
@@ -33,11 +40,12 @@ class Lanes:
         return cls(resources.threads // threads, threads)
 
     def pool(self) -> ThreadPool:
-        """The calling thread's."""
-        if not hasattr(self._of_thread, "pool"):
-            self._of_thread.pool = ThreadPool(self.threads)
-        pool: ThreadPool = self._of_thread.pool
-        return pool
+        """The calling thread's, for the step that it is in."""
+        threads = self.threads // self.parts if LANE_IS_DIVIDED.get() else self.threads
+        pools = self._of_thread.by_size
+        if threads not in pools:
+            pools[threads] = ThreadPool(threads)
+        return pools[threads]
 
     def describe(self, precisions: Iterable[str]) -> str:
         numbers = "+".join(dict.fromkeys(precisions))

@@ -70,7 +70,11 @@ class Piper:
     @cached_property
     def _engine(self):
         settings = PiperSettings(
-            voices=[self.name], noise_scale=0, noise_w_scale=0, vocoder_precision=self._precision
+            voices=[self.name],
+            noise_scale=0,
+            noise_w_scale=0,
+            front_precision="fp32" if self._precision == "fp32" else "auto",
+            vocoder_precision=self._precision,
         )
         engine = PiperEngine(settings, resources())
         engine.load()

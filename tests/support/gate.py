@@ -5,6 +5,7 @@ front is therefore judged by its durations and pitch, and the rest is given the 
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -89,3 +90,8 @@ def stock_timing_and_pitch(engine, stock=None):
         return replace(in_int8(tokens, style, given.durations), f0=given.f0)
 
     return patch.object(front, "in_int8", encode)
+
+
+def stock_durations(model, durations):
+    """Meanwhile a Piper voice whose front is in int8 speaks with those."""
+    return patch.object(model.front, "encode", partial(model.front.encode, durations=durations))

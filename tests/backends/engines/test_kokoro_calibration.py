@@ -3,6 +3,7 @@ import pytest
 
 from tests.support.commands import run
 from tests.support.engines import chunks_of, resources, samples_of
+from tests.support.gate import stock_timing_and_pitch
 from voxroute_backends.engines.kokoro.calibrate.command import run as calibrate
 from voxroute_backends.engines.kokoro.calibration import Calibration, Centre
 from voxroute_backends.engines.kokoro.engine import KokoroEngine
@@ -24,7 +25,8 @@ def test_a_calibrated_blend_streams_and_sounds_like_the_blend(kokoro_voices, tmp
     assert result.returncode == 0, result.stderr
     engine = KokoroEngine(KokoroSettings(voices=kokoro_voices, custom_voices=folder), resources())
     assert next(voice for voice in engine.load().voices if voice.name == "af_warm").fast_path
-    chunks = chunks_of(engine, TEXT, "kokoro/af_warm", profile="windowed")
+    with stock_timing_and_pitch(engine):
+        chunks = chunks_of(engine, TEXT, "kokoro/af_warm", profile="windowed")
     samples, expected = np.concatenate(chunks), samples_of(engine, TEXT, BLEND, profile="exact")
     assert len(chunks) > 3
     assert log_mel_distance_db(samples, expected, SAMPLE_RATE) <= 1.2

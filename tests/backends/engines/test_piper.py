@@ -9,11 +9,17 @@ from piper import PiperVoice, SynthesisConfig
 
 from tests.support.conversations import of_kind
 from tests.support.engines import chunks_of, outputs_of, resources, samples_of, words_of
+from tests.support.gate import FrontErrors, SoundErrors, stock_durations
+from tests.support.stock_graphs import StockPiper
 from voxroute_backends.engines.piper.engine import PiperEngine
 from voxroute_backends.engines.piper.files import REPOSITORY, hub_path, voice_files
+from voxroute_backends.engines.piper.front_graph import _Writer
 from voxroute_backends.engines.piper.settings import PiperSettings
 from voxroute_backends.toolkit.fidelity import log_mel_distance_db
 from voxroute_backends.toolkit.hub import hub_file
+from voxroute_backends.toolkit.onnx.graph import Graph, element_types
+from voxroute_backends.toolkit.onnx.layers import Layers
+from voxroute_backends.toolkit.onnx.session import Session
 from voxroute_core.base.errors import StartupError
 from voxroute_core.base.words import RawWordTimes
 
@@ -21,9 +27,14 @@ DEFAULT = "en_US-ljspeech-medium"
 TEXT = "The ferry leaves at dawn, so bring a warm coat."
 
 
-def load(name, folder=None, cache_dir=None, precision="fp32"):
+def load(name, folder=None, cache_dir=None, precision="fp32", front="fp32"):
     settings = PiperSettings(
-        voices=[name], folder=folder, noise_scale=0, noise_w_scale=0, vocoder_precision=precision
+        voices=[name],
+        folder=folder,
+        noise_scale=0,
+        noise_w_scale=0,
+        front_precision=front,
+        vocoder_precision=precision,
     )
     engine = PiperEngine(settings, resources(cache_dir))
     (voice,) = engine.load().voices
@@ -75,6 +86,38 @@ def test_int16_is_close_to_the_stock_graph():
         peer(voice_files(DEFAULT, None)[0], TEXT),
     )
     assert 0.001 < log_mel_distance_db(found, expected, voice.sample_rate) < 0.1
+
+
+def test_the_front_in_int8_keeps_the_stock_timing_and_sound():
+    engine, voice = load(DEFAULT, front="auto")
+    frontend, model = engine._voices[DEFAULT]
+    inputs = frontend.inputs(next(frontend.runs(TEXT)), noise_scale=0, noise_w_scale=0)
+    stock, timing, sound = StockPiper(DEFAULT), FrontErrors(), SoundErrors()
+    durations, expected = stock.run(inputs)
+    timing.add_durations(model.front.encode(inputs).durations, durations)
+    with stock_durations(model, durations):
+        sound.add(samples_of(engine, TEXT, f"piper/{DEFAULT}"), expected, voice.sample_rate)
+    assert timing.durations_pass, timing.durations
+    assert sound.passes, str(sound)
+
+
+def test_the_rewritten_front_makes_of_noise_what_the_stock_graph_does():
+    graph, ids = Graph.load(voice_files(DEFAULT, None)[0]), np.arange(14, 60)[None]
+    random, made_by = np.random.default_rng(0), {node.op_type: node for node in graph.nodes}
+    noise = random.normal(0, 3, (ids.size, 2)).astype(np.float32)  # Some is beyond the splines.
+    layers, given = Layers(), {"input": ids, "noise": noise}
+    ours = layers.export(element_types(given), _Writer(graph, layers).outputs())
+    found = Session(ours, 1).run(**given)
+
+    drawn = next(node for node in graph.nodes if node.op_type == "RandomNormalLike").output[0]
+    outputs = {"length": made_by["Ceil"].input[0], "prior": "/enc_p/proj/Conv_output_0"}
+    given = {"input": ids, "input_lengths": np.array([ids.size]), "noise": noise.T[None]}
+    given["scales"] = np.ones(3, np.float32)
+    stock = graph.between({"noise": drawn}, outputs).export(element_types(given), outputs)
+    expected = Session(stock, 1).run(**given)
+    np.testing.assert_allclose(found["log_length"].T, np.log(expected["length"][0]), atol=2e-3)
+    prior = np.hstack([found["mean"], found["log_deviation"]])
+    np.testing.assert_allclose(prior.T, expected["prior"][0], atol=1e-4)
 
 
 def test_a_resumed_segment_computes_only_what_will_be_heard():
@@ -129,10 +172,19 @@ def test_a_graph_that_cannot_stream_speaks_whole_sentences(tmp_path, caplog):
             ],
         )
 
-    path = edited_voice(tmp_path, remove_mean)
+    def remove_mean_and_double_the_prior(graph):
+        remove_mean(graph)
+        insert_after(
+            graph,
+            "/enc_p/proj/Conv_output_0",
+            lambda source, output: [helper.make_node("Add", [source, source], [output])],
+        )
+
+    path = edited_voice(tmp_path, remove_mean_and_double_the_prior)
     (samples,) = chunks_of(load("custom", tmp_path, tmp_path)[0], TEXT, "piper/custom")
     np.testing.assert_allclose(samples, peer(path, TEXT), atol=1e-4)
     assert "whole sentence at a time" in caplog.text
+    assert "the front of custom.onnx stays in fp32: in int8" in caplog.text
 
 
 def test_every_name_in_the_catalogue_leads_to_its_files():

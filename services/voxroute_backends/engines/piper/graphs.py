@@ -4,13 +4,16 @@ The cut is at the sampled prior. Everything after it, the flow as well as the vo
 convolutional. Exports name their nodes differently, so the cut is found by structure.
 """
 
+import logging
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from onnx import NodeProto, numpy_helper
 
+from voxroute_backends.engines.piper.front import Inputs, Int8Front, PublishedFront
+from voxroute_backends.engines.piper.front_graph import int8_front, shuffled
 from voxroute_backends.toolkit.onnx.graph import (
     FLOAT,
     Graph,
@@ -20,13 +23,15 @@ from voxroute_backends.toolkit.onnx.graph import (
     with_inputs,
 )
 from voxroute_backends.toolkit.onnx.layer_norm import with_layer_norms
-from voxroute_backends.toolkit.onnx.session import Tensor
 from voxroute_backends.toolkit.vocoder.network import AUDIO
 
 _END = np.iinfo(np.int64).max
+_CHECKS, _MIN_EQUAL_DURATIONS, _MAX_LATENT_ERROR = 4, 0.95, 0.02
+
+logger = logging.getLogger(__name__)
 
 
-def build_graphs(path: Path, example: Mapping[str, Tensor]) -> Iterator[tuple[str, bytes]]:
+def build_graphs(path: Path, example: Inputs) -> Iterator[tuple[str, bytes]]:
     """`example` is any sentence's inputs."""
     graph = Graph.load(path)
     durations, latent = _last(graph, "Ceil").output[0], _sampled_prior(graph)
@@ -34,13 +39,36 @@ def build_graphs(path: Path, example: Mapping[str, Tensor]) -> Iterator[tuple[st
     # One node rounds differently. Durations are whole numbers, but the sound would show it.
     sounding = graph.between({"durations": durations}, {"latent": latent})
     front = with_layer_norms(graph, spared={node.output[0] for node in sounding.nodes})
-    yield "front.onnx", front.between({}, outputs).export(element_types(example), outputs)
+    published = front.between({}, outputs).export(element_types(example), outputs)
+    yield "front.onnx", published
+    try:
+        rewritten = int8_front(graph, example)
+        _check_agreement(Int8Front(rewritten, threads=1), PublishedFront(published, 1), example)
+    except Exception as error:  # Any graph may come here, and the runtime's errors share no base.
+        logger.warning("the front of %s stays in fp32: %s", path.name, error)
+    else:
+        yield "front-int8.onnx", rewritten
 
     frame_masks = graph.descendants(durations) - graph.descendants(latent)
     back = _without_masks(graph, latent, frame_masks)
     back = back.between({"latent": latent}, {AUDIO: _last(graph, "Tanh").output[0]})
     inputs = {name: kind for name, kind in element_types(example).items() if name == "sid"}
     yield "back.onnx", _without_idle_nodes(back).export({"latent": FLOAT, **inputs}, [AUDIO])
+
+
+def _check_agreement(ours: Int8Front, published: PublishedFront, example: Inputs) -> None:
+    """On other ids than those that it was measured on. `example` must ask for no noise."""
+    random, equal, errors = np.random.RandomState(1), [], []
+    for _ in range(_CHECKS):
+        inputs = {**example, "input": shuffled(example["input"], random)}
+        latent, durations = published.encode(inputs)
+        equal.append(np.mean(ours.encode(inputs).durations == durations))
+        errors.append((ours.encode(inputs, durations).latent - latent).std() / latent.std())
+    if not (np.mean(equal) >= _MIN_EQUAL_DURATIONS and np.mean(errors) <= _MAX_LATENT_ERROR):
+        raise UnsupportedGraphError(
+            f"in int8, {np.mean(equal):.1%} of its durations are the same, "
+            f"and its sound's input is {np.mean(errors):.1%} away"
+        )
 
 
 def _last(graph: Graph, op_type: str) -> NodeProto:

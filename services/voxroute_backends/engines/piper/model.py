@@ -1,7 +1,7 @@
 """A Piper voice's graph: window by window where it allows that, else a sentence at a time."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from voxroute_backends.engine import Resources, Samples, Speech
+from voxroute_backends.engines.piper.front import Front, Inputs, load_front
 from voxroute_backends.engines.piper.graphs import build_graphs
 from voxroute_backends.toolkit.memory import release_free_memory
 from voxroute_backends.toolkit.onnx.cache import derived_graphs, file_sha256
@@ -24,9 +25,7 @@ from voxroute_backends.toolkit.vocoder.products import Precision
 from voxroute_backends.toolkit.vocoder.thread_pool import ThreadPool
 from voxroute_backends.toolkit.vocoder.windows import Extent, Schedule, speak_in_windows
 
-Inputs = Mapping[str, Tensor]
-
-_RECIPE = "piper-3"
+_RECIPE = "piper-4"
 # At the usual rate. Slower rates only have more time in hand.
 _SCHEDULE = Schedule(opening=15, largest=80, frame_seconds=256 / 22_050)
 
@@ -48,18 +47,17 @@ class StockModel:
 
 
 class WindowedModel:
-    """In fp32, it gives the same samples as the stock graph."""
+    """With both halves in fp32, it gives the same samples as the stock graph."""
 
-    def __init__(self, front: Path, network: Network, lanes: Lanes, sample_rate: int) -> None:
+    def __init__(self, front: Front, network: Network, lanes: Lanes, sample_rate: int) -> None:
         self.lanes, self.precision = lanes, network.precision
-        self._front = Session(front, lanes.threads)
+        self.front = front
         self._network, self._rate = network, sample_rate
 
     def read(self, inputs: Inputs, edges: Sequence[int] = (), stretch: float = 1.0) -> Reading:
         """`edges` are where the phonemes start among the ids, and then where the last ends."""
-        front, network = self._front.run(**inputs), self._network
-        latent, frame = front["latent"], network.samples_per_frame
-        frames = latent.shape[2]
+        (latent, durations), network = self.front.encode(inputs), self._network
+        frames, frame = latent.shape[2], network.samples_per_frame
 
         def speak(heard: Heard) -> Speech:
             run = network.start(_speaker(inputs))
@@ -71,7 +69,7 @@ class WindowedModel:
             extent = Extent(frames=frames, heard=heard.frames(frame / self._rate, frames))
             return speak_in_windows(network, _SCHEDULE.stretched(stretch), compute, extent)
 
-        starts = np.cumsum([0, *front["durations"].ravel().astype(int)]) * frame / self._rate
+        starts = np.cumsum([0, *durations]) * frame / self._rate
         spans = list(pairwise(starts[list(edges)].tolist()))
         return Reading(spans=spans, seconds=float(starts[-1]), speak=speak)
 
@@ -85,6 +83,7 @@ def load_model(
     resources: Resources,
     *,
     lanes: Lanes | None,
+    front_in_int8: bool,
     precision: Precision | Literal["auto"],
     sample_rate: int,
 ) -> Model:
@@ -92,15 +91,17 @@ def load_model(
     build = partial(build_graphs, path, example)
     try:
         folder = derived_graphs(resources.cache_dir, _RECIPE, file_sha256(path), build)
-        network, lanes = _tuned(folder, example, resources, lanes, precision, sample_rate)
+        front = partial(load_front, folder, in_int8=front_in_int8)
+        network, lanes = _tuned(folder, front, example, resources, lanes, precision, sample_rate)
     except UnsupportedGraphError as error:
         logger.warning("%s will speak a whole sentence at a time: %s", path.name, error)
         return StockModel(path, lanes or Lanes(1, resources.threads))
-    return WindowedModel(folder / "front.onnx", network, lanes, sample_rate)
+    return WindowedModel(front(lanes.threads), network, lanes, sample_rate)
 
 
 def _tuned(
     folder: Path,
+    front: Callable[[int], Front],
     example: Inputs,
     resources: Resources,
     lanes: Lanes | None,
@@ -108,7 +109,7 @@ def _tuned(
     sample_rate: int,
 ) -> tuple[Network, Lanes]:
     """Both networks at once are the peak of memory, so nothing else is held meanwhile."""
-    latent = Session(folder / "front.onnx", threads=1).run(**example)["latent"]
+    latent = front(1).encode(example).latent
     window, speaker = {"latent": latent[:, :, : _SCHEDULE.largest].copy()}, _speaker(example)
     del latent
     graph = Graph.load(folder / "back.onnx")

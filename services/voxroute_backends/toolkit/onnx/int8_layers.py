@@ -28,6 +28,7 @@ class Spread(NamedTuple):
     mean: Tensor
     peak: Tensor
     """From the mean."""
+    is_rectified: bool
 
 
 class Observer(Layers):
@@ -64,7 +65,7 @@ class Observer(Layers):
         for name in outputs:
             rows = np.concatenate([run[name] for run in runs])
             mean = rows.mean(axis=0)
-            spreads[name] = Spread(mean, np.abs(rows - mean).max(axis=0))
+            spreads[name] = Spread(mean, np.abs(rows - mean).max(axis=0), bool(rows.min() >= 0))
         return spreads
 
 
@@ -91,14 +92,11 @@ class Int8Layers(Layers):
         padded, weights, offsets = self._evened(
             self.padded(rows, inputs, taps // 2), weights.T, name
         )
-        return self.add(
-            "DynamicQuantizeMatMul",
-            self.spans(padded, rows, taps),
-            *_rounded(weights.reshape(-1, outputs)),
-            "",
-            bias + offsets.sum(axis=0),
-            domain=RUNTIME_DOMAIN,
-        )
+        integers, step, zero = self.add_with_outputs(3, "DynamicQuantizeLinear", padded)
+        matrix, steps = _rounded(weights.reshape(-1, outputs))
+        operands = self.spans(integers, rows, taps), matrix, step, steps, zero, ""
+        bias = bias + offsets.sum(axis=0)
+        return self.add("MatMulIntegerToFloat", *operands, bias, domain=RUNTIME_DOMAIN)
 
     def lstm(self, rows: str, weights: Tensor, recurrent: Tensor, bias: str, name: str) -> str:
         rows, evened, offset = self._evened(rows, weights.transpose(0, 2, 1), name)
@@ -119,11 +117,17 @@ class Int8Layers(Layers):
 
     def _evened(self, rows: str, weights: Tensor, name: str) -> tuple[str, Tensor, Tensor]:
         """The new rows, their weights, and what to add to the product."""
-        mean, peak = self._spreads[name]
+        mean, peak, is_rectified = self._spreads[name]
         strength = np.abs(weights).max(axis=-1).reshape(-1, len(mean)).max(axis=0)
         # A channel that the examples left quiet may be as loud as any in use.
-        peak, strength = (np.maximum(v, np.median(v) / 2 + _TINY) for v in (peak, strength))
+        peak, strength = (np.maximum(v, v.mean() / 2 + _TINY) for v in (peak, strength))
         scale, size = np.sqrt(peak / strength), len(_ROTATION)
+        if is_rectified:  # Most of it is zeros, which are not rounded unless they are moved.
+            return (
+                self.add("Mul", rows, 1 / scale),
+                weights * scale[:, None],
+                np.zeros_like(mean) @ weights,
+            )
         rows = self.add("Mul", self.add("Sub", rows, mean), 1 / scale)
         rows = self.add("MatMul", self.reshape(rows, -1, size), _ROTATION)
         blocks = (weights * scale[:, None]).reshape(-1, size, weights.shape[-1])

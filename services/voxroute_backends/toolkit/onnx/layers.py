@@ -28,6 +28,12 @@ class Layers:
         """Inputs that are not names become constants."""
         return self.graph.add(op_type, [self._named(value) for value in inputs], **attributes)
 
+    def add_with_outputs(self, count: int, op_type: str, x: str, **attributes: Any) -> list[str]:
+        first = self.add(op_type, x, **attributes)
+        outputs = self.graph.nodes[-1].output
+        outputs.extend(f"{first}_{index}" for index in range(1, count))
+        return list(outputs)
+
     def export(self, inputs: Mapping[str, int], outputs: Mapping[str, str]) -> bytes:
         return self.graph.between({}, outputs).export(inputs, outputs)
 
@@ -38,9 +44,7 @@ class Layers:
         return self.add("Slice", x, *np.array([[start], [end], [axis]]))
 
     def split(self, x: str, parts: int, axis: int = -1) -> list[str]:
-        first = self.add("Split", x, axis=axis, num_outputs=parts)
-        self.graph.nodes[-1].output.extend(f"{first}_{part}" for part in range(1, parts))
-        return list(self.graph.nodes[-1].output)
+        return self.add_with_outputs(parts, "Split", x, axis=axis, num_outputs=parts)
 
     def positions(self, rows: str) -> str:
         """0, 1, 2 and so on."""

@@ -72,11 +72,15 @@ class Licence:
 
 @dataclass(frozen=True)
 class FastPath:
-    """A cheaper way to compute an unblended voice, within a range of speeds."""
+    """A cheaper way to compute a voice, within a range of speeds."""
 
     cost_profile: str
     min_speed: float
     max_speed: float
+    blend_position: bytes = b""
+    """The voice as a point, with a byte for each coordinate. Without one, no blend is fast."""
+    max_blend_spread: float = 0.0
+    """Of a fast blend: its voices' mean squared distance from their centre, weighted by share."""
 
 
 @dataclass(frozen=True, kw_only=True)

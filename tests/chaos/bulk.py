@@ -58,7 +58,7 @@ async def angle_brackets(router, notes):
 
 
 async def blended_batch(router, notes):
-    options = {"voice": "kokoro/af_heart:2+af_bella", "batch": True}
+    options = {"voice": "kokoro/af_heart:2+af_bella", "batch": True, "exact": True}
     async with voxroute.connect(router.address) as client:
         while True:
             await _read(client.synthesize(fresh_text(LONG_TEXT_CHARACTERS), **options), notes)

@@ -312,7 +312,8 @@ func (x *Voice) GetAccent() string {
 	return ""
 }
 
-// A cheaper way to compute a voice. It applies to the unblended voice within a range of speeds.
+// A cheaper way to compute a voice. It applies within a range of speeds, and to blends of voices
+// that are alike.
 type FastPath struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The `Cost.profile` that predicts it.
@@ -320,9 +321,14 @@ type FastPath struct {
 	// Lowest speed that it applies to, as a multiple of the voice's own.
 	MinSpeed float32 `protobuf:"fixed32,2,opt,name=min_speed,json=minSpeed,proto3" json:"min_speed,omitempty"`
 	// Highest speed that it applies to, as a multiple of the voice's own.
-	MaxSpeed      float32 `protobuf:"fixed32,3,opt,name=max_speed,json=maxSpeed,proto3" json:"max_speed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	MaxSpeed float32 `protobuf:"fixed32,3,opt,name=max_speed,json=maxSpeed,proto3" json:"max_speed,omitempty"`
+	// The voice as a point, with a byte for each coordinate. Default: no blend with it is fast.
+	BlendPosition []byte `protobuf:"bytes,4,opt,name=blend_position,json=blendPosition,proto3" json:"blend_position,omitempty"`
+	// A blend takes its first voice's fast path if all its voices have a position, and the mean
+	// squared distance of those from their centre, both weighted by share, is at most this.
+	MaxBlendSpread float32 `protobuf:"fixed32,5,opt,name=max_blend_spread,json=maxBlendSpread,proto3" json:"max_blend_spread,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *FastPath) Reset() {
@@ -376,6 +382,20 @@ func (x *FastPath) GetMaxSpeed() float32 {
 	return 0
 }
 
+func (x *FastPath) GetBlendPosition() []byte {
+	if x != nil {
+		return x.BlendPosition
+	}
+	return nil
+}
+
+func (x *FastPath) GetMaxBlendSpread() float32 {
+	if x != nil {
+		return x.MaxBlendSpread
+	}
+	return 0
+}
+
 var File_voxroute_v1_voice_proto protoreflect.FileDescriptor
 
 const file_voxroute_v1_voice_proto_rawDesc = "" +
@@ -398,11 +418,13 @@ const file_voxroute_v1_voice_proto_rawDesc = "" +
 	"\x06cloned\x18\r \x01(\bR\x06cloned\x12!\n" +
 	"\fdisplay_name\x18\x0e \x01(\tR\vdisplayName\x12+\n" +
 	"\x06gender\x18\x0f \x01(\x0e2\x13.voxroute.v1.GenderR\x06gender\x12\x16\n" +
-	"\x06accent\x18\x10 \x01(\tR\x06accent\"g\n" +
+	"\x06accent\x18\x10 \x01(\tR\x06accent\"\xb8\x01\n" +
 	"\bFastPath\x12!\n" +
 	"\fcost_profile\x18\x01 \x01(\tR\vcostProfile\x12\x1b\n" +
 	"\tmin_speed\x18\x02 \x01(\x02R\bminSpeed\x12\x1b\n" +
-	"\tmax_speed\x18\x03 \x01(\x02R\bmaxSpeed*D\n" +
+	"\tmax_speed\x18\x03 \x01(\x02R\bmaxSpeed\x12%\n" +
+	"\x0eblend_position\x18\x04 \x01(\fR\rblendPosition\x12(\n" +
+	"\x10max_blend_spread\x18\x05 \x01(\x02R\x0emaxBlendSpread*D\n" +
 	"\x06Gender\x12\x16\n" +
 	"\x12GENDER_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rGENDER_FEMALE\x10\x01\x12\x0f\n" +

@@ -1,8 +1,10 @@
 """Finds the voices of one backend that can serve a request."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from cachetools import LRUCache
 
@@ -13,6 +15,7 @@ from voxroute_core.base.languages import is_within, primary_language
 from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.request.options import SpeechOptions
 
+_Blend = Sequence[tuple[voice_pb2.Voice, float]]
 _Needs = tuple[str, bool, bool, bool]
 """All that `_objection` reads from a request."""
 
@@ -141,7 +144,7 @@ class Catalog:
                     tag,
                     voice.quality,
                     right_region=rank[0],
-                    cost_profile=_profile([voice], options),
+                    cost_profile=_profile([(voice, 1.0)], options),
                     on_demand=voice.on_demand,
                     gender=voice.gender,
                     exact=options.exact,
@@ -181,12 +184,13 @@ class Catalog:
         if options.gender and gender and gender != options.gender:
             reason = f"{first.id} is {GENDER.name(gender)}, not {GENDER.name(options.gender)}"
             return GenderMismatch(decision_pb2.VERDICT_NO_VOICE, reason)
+        blend = [(voice, share) for voice, (_, share) in zip(voices, wanted.weights, strict=True)]
         return Offer(
             wanted.text,
             tag,
             min(voice.quality for voice in voices),
             right_region=True,
-            cost_profile=_profile(voices, options),
+            cost_profile=_profile(blend, options),
             on_demand=first.on_demand,
             gender=gender,
             exact=options.exact,
@@ -236,9 +240,20 @@ def _closest_language(voice: voice_pb2.Voice, wanted: str) -> str | None:
     return max(related, key=lambda tag: is_within(tag, wanted), default=None)
 
 
-def _profile(blend: Sequence[voice_pb2.Voice], options: SpeechOptions) -> str:
-    first, fast = blend[0], blend[0].fast_path
+def _profile(blend: _Blend, options: SpeechOptions) -> str:
+    first = blend[0][0]
+    fast = first.fast_path
     applies = first.HasField("fast_path") and fast.min_speed <= options.speed <= fast.max_speed
-    if applies and len(blend) == 1 and not options.exact:
+    if applies and not options.exact and _spread(blend) <= fast.max_blend_spread:
         return fast.cost_profile
     return first.cost_profile
+
+
+def _spread(blend: _Blend) -> float:
+    """The variance of its voices' positions, which is a sum over their pairs."""
+    spread, placed = 0.0, [(voice.fast_path.blend_position, share) for voice, share in blend]
+    for (one, share), (other, other_share) in combinations(placed, 2):
+        if not one or len(one) != len(other):
+            return math.inf
+        spread += share * other_share * math.dist(one, other) ** 2
+    return spread

@@ -1,5 +1,6 @@
 import shutil
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from tests.support.engines import chunks_of, outputs_of, resources, samples_of
 from tests.support.gate import FrontErrors, stock_timing_and_pitch
 from tests.support.whisper import transcribe, word_error_rate
+from voxroute.v1 import backend_pb2, voice_pb2
 from voxroute_backends.engines.kokoro.calibrate.fit import Observation, fit
 from voxroute_backends.engines.kokoro.engine import KokoroEngine
 from voxroute_backends.engines.kokoro.files import load_vocabulary, model_path
@@ -17,8 +19,12 @@ from voxroute_backends.engines.kokoro.voices import MAX_TOKENS, KokoroVoice, loa
 from voxroute_backends.toolkit.fidelity import level_difference_db, log_mel_distance_db
 from voxroute_backends.toolkit.vocoder import windows
 from voxroute_core.base.errors import StartupError
+from voxroute_core.base.voice_id import VoiceId
+from voxroute_core.request.options import SpeechOptions
+from voxroute_core.routing.catalog import Catalog
 
 TEXT = "The ferry leaves at dawn, so bring a warm coat."
+CALIBRATION = Path(__file__).with_name("af_warm.calibration.npz")
 
 
 def load(**settings):
@@ -27,8 +33,14 @@ def load(**settings):
 
 
 @pytest.fixture(scope="module")
-def loaded(kokoro_voices):
-    return load(voices=kokoro_voices)
+def loaded(kokoro_voices, voices, tmp_path_factory):
+    """With `af_warm`, as the released `voxroute calibrate kokoro/af_heart:2+af_bella` left it."""
+    folder = tmp_path_factory.mktemp("voices")
+    shutil.copy(CALIBRATION, folder)
+    # One rounding for each product and one for the sum, so any machine gives the same bytes.
+    heart, bella = voices["af_heart"].styles, voices["af_bella"].styles
+    (heart * np.float32(2 / 3) + bella * np.float32(1 / 3)).tofile(folder / "af_warm.bin")
+    return load(voices=kokoro_voices, custom_voices=folder)
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +82,57 @@ def test_given_the_stock_timing_and_pitch_the_windowed_path_sounds_alike(
         assert abs(level_difference_db(samples, expected)) <= 1.5
         distances.append(log_mel_distance_db(samples, expected, SAMPLE_RATE))
     assert np.mean(distances) <= 1.2
+
+
+def test_a_calibration_by_the_release_is_taken_for_the_rebuilt_voice(loaded):
+    voice = loaded[1]["af_warm"]
+    with np.load(CALIBRATION) as stored:
+        assert stored["format"] == 1
+        assert stored["voice_digest"] == loaded[0]._voices["af_warm"].digest
+        assert voice.gain_db == stored["gain_db"]
+    assert voice.fast_path
+
+
+@pytest.mark.parametrize(
+    ("voice", "blend"),
+    [("af_warm", "af_heart:2+af_bella"), ("af_heart+am_michael", "af_heart+am_michael")],
+    ids=["calibrated by the release", "a blend"],
+)
+def test_other_voices_stream_within_the_gate(loaded, voice, blend):
+    engine = loaded[0]
+    with stock_timing_and_pitch(engine):
+        chunks = chunks_of(engine, "Good night.", f"kokoro/{voice}", profile="windowed")
+    expected = samples_of(engine, "Good night.", f"kokoro/{blend}", profile="exact")
+    assert len(chunks) > 1  # The exact path gives one.
+    assert log_mel_distance_db(np.concatenate(chunks), expected, SAMPLE_RATE) <= 1.2
+    assert abs(level_difference_db(np.concatenate(chunks), expected)) <= 1.5
+
+
+@pytest.mark.parametrize(
+    ("blend", "profile"),
+    [
+        ("af_heart:2+af_bella", "windowed"),
+        ("af_heart+am_michael", "windowed"),
+        ("ef_dora+af_heart+af_warm", "windowed"),
+        ("am_onyx:9+bf_alice", "windowed"),
+        ("am_onyx+bf_alice", "exact"),
+        ("bm_fable+bm_george", "exact"),
+    ],
+)
+def test_a_blend_streams_unless_its_voices_are_too_unlike(loaded, blend, profile):
+    voices = [
+        voice_pb2.Voice(
+            id=f"kokoro/{name}",
+            languages=voice.languages,
+            blendable=voice.blendable,
+            cost_profile=voice.cost_profile,
+            fast_path=vars(voice.fast_path),
+        )
+        for name, voice in loaded[1].items()
+    ]
+    catalog = Catalog(backend_pb2.Capabilities(engine="kokoro", voices=voices))
+    offer = catalog.named_offer(VoiceId.parse(f"kokoro/{blend}"), SpeechOptions())
+    assert offer.cost_profile == profile
 
 
 def test_the_front_in_int8_keeps_the_stock_timing_and_pitch(loaded, voices, tokenizer):
@@ -121,7 +184,7 @@ def test_the_fast_spectrum_has_the_published_graphs_phases_in_any_windows(loaded
 def test_every_published_voice_has_the_fast_path(loaded):
     voices = loaded[1]
     assert next(iter(voices)) == "af_heart"
-    assert len(voices) == 54 - 5 - 8  # Japanese and Chinese need their extras.
+    assert len(voices) == 54 - 5 - 8 + 1  # Japanese and Chinese need their extras.
     assert all(voice.fast_path for voice in voices.values())
 
 
@@ -186,7 +249,7 @@ def test_the_fit_recovers_a_linear_relation():
 
     predictor = fit({voice.digest: [observe(rng.normal(size=4)) for _ in range(2000)]})
     truth = observe(np.ones(4, np.float32))
-    predicted = predictor.predict(voice, truth.description)
+    predicted = predictor.predict([(voice, 1.0)], truth.description)
     np.testing.assert_allclose(predicted.mean, truth.means, atol=0.03)
     np.testing.assert_allclose(predicted.variance, truth.variances, rtol=0.03)
 

@@ -152,8 +152,24 @@ def test_among_equals_the_replica_with_most_headroom_wins():
     assert decision(replicas).chosen.address == "b"
 
 
-def test_a_blend_is_predicted_off_the_fast_path():
-    assert decision([FINE], voice="fine/en-US:3+fr").chosen.first_audio_ms == 5000
+@pytest.mark.parametrize(
+    ("blend", "first_audio_ms"),
+    [
+        ("en-US+en-GB", 500),  # A spread of 25 / 4.
+        ("en-US+fr", 5000),  # 100 / 4
+        ("en-US:9+fr", 500),  # 100 * 0.09
+        ("en-US+en-GB+fr", 5000),  # 150 / 9
+        ("en-US:99+de", 5000),
+        ("de+de", 5000),
+    ],
+)
+def test_a_blend_takes_the_fast_path_if_its_voices_are_placed_near_enough(blend, first_audio_ms):
+    fine = replica("fine", 80, 500, languages=("en-US", "en-GB", "fr", "de"))
+    # The last has no position, like every voice of a released backend.
+    for place, voice in enumerate(fine.catalog.capabilities.voices[:3]):
+        position = [3 * place, 4 * place]
+        voice.fast_path.blend_position, voice.fast_path.max_blend_spread = bytes(position), 10
+    assert decision([fine], voice=f"fine/{blend}").chosen.first_audio_ms == first_audio_ms
 
 
 @pytest.mark.parametrize("voice", [None, "fine/en-US"])

@@ -24,19 +24,19 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17voxroute/v1/voice.proto\x12\x0bvoxroute.v1\"\xf3\x02\n\x05Voice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tlanguages\x18\x02 \x03(\t\x12\x0f\n\x07quality\x18\x03 \x01(\r\x12\x10\n\x08speakers\x18\x04 \x03(\t\x12\x11\n\tblendable\x18\x05 \x01(\x08\x12\x14\n\x0c\x63ost_profile\x18\x06 \x01(\t\x12(\n\tfast_path\x18\x07 \x01(\x0b\x32\x15.voxroute.v1.FastPath\x12$\n\x04kind\x18\x08 \x01(\x0e\x32\x16.voxroute.v1.VoiceKind\x12\x18\n\x10needs_transcript\x18\t \x01(\x08\x12\x0f\n\x07licence\x18\n \x01(\t\x12\x16\n\x0enon_commercial\x18\x0b \x01(\x08\x12\x11\n\ton_demand\x18\x0c \x01(\x08\x12\x0e\n\x06\x63loned\x18\r \x01(\x08\x12\x14\n\x0c\x64isplay_name\x18\x0e \x01(\t\x12#\n\x06gender\x18\x0f \x01(\x0e\x32\x13.voxroute.v1.Gender\x12\x0e\n\x06\x61\x63\x63\x65nt\x18\x10 \x01(\t\"F\n\x08\x46\x61stPath\x12\x14\n\x0c\x63ost_profile\x18\x01 \x01(\t\x12\x11\n\tmin_speed\x18\x02 \x01(\x02\x12\x11\n\tmax_speed\x18\x03 \x01(\x02*D\n\x06Gender\x12\x16\n\x12GENDER_UNSPECIFIED\x10\x00\x12\x11\n\rGENDER_FEMALE\x10\x01\x12\x0f\n\x0bGENDER_MALE\x10\x02*k\n\tVoiceKind\x12\x1a\n\x16VOICE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11VOICE_KIND_PRESET\x10\x01\x12\x14\n\x10VOICE_KIND_CLONE\x10\x02\x12\x15\n\x11VOICE_KIND_DESIGN\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17voxroute/v1/voice.proto\x12\x0bvoxroute.v1\"\xf3\x02\n\x05Voice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tlanguages\x18\x02 \x03(\t\x12\x0f\n\x07quality\x18\x03 \x01(\r\x12\x10\n\x08speakers\x18\x04 \x03(\t\x12\x11\n\tblendable\x18\x05 \x01(\x08\x12\x14\n\x0c\x63ost_profile\x18\x06 \x01(\t\x12(\n\tfast_path\x18\x07 \x01(\x0b\x32\x15.voxroute.v1.FastPath\x12$\n\x04kind\x18\x08 \x01(\x0e\x32\x16.voxroute.v1.VoiceKind\x12\x18\n\x10needs_transcript\x18\t \x01(\x08\x12\x0f\n\x07licence\x18\n \x01(\t\x12\x16\n\x0enon_commercial\x18\x0b \x01(\x08\x12\x11\n\ton_demand\x18\x0c \x01(\x08\x12\x0e\n\x06\x63loned\x18\r \x01(\x08\x12\x14\n\x0c\x64isplay_name\x18\x0e \x01(\t\x12#\n\x06gender\x18\x0f \x01(\x0e\x32\x13.voxroute.v1.Gender\x12\x0e\n\x06\x61\x63\x63\x65nt\x18\x10 \x01(\t\"x\n\x08\x46\x61stPath\x12\x14\n\x0c\x63ost_profile\x18\x01 \x01(\t\x12\x11\n\tmin_speed\x18\x02 \x01(\x02\x12\x11\n\tmax_speed\x18\x03 \x01(\x02\x12\x16\n\x0e\x62lend_position\x18\x04 \x01(\x0c\x12\x18\n\x10max_blend_spread\x18\x05 \x01(\x02*D\n\x06Gender\x12\x16\n\x12GENDER_UNSPECIFIED\x10\x00\x12\x11\n\rGENDER_FEMALE\x10\x01\x12\x0f\n\x0bGENDER_MALE\x10\x02*k\n\tVoiceKind\x12\x1a\n\x16VOICE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11VOICE_KIND_PRESET\x10\x01\x12\x14\n\x10VOICE_KIND_CLONE\x10\x02\x12\x15\n\x11VOICE_KIND_DESIGN\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'voxroute.v1.voice_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GENDER']._serialized_start=486
-  _globals['_GENDER']._serialized_end=554
-  _globals['_VOICEKIND']._serialized_start=556
-  _globals['_VOICEKIND']._serialized_end=663
+  _globals['_GENDER']._serialized_start=536
+  _globals['_GENDER']._serialized_end=604
+  _globals['_VOICEKIND']._serialized_start=606
+  _globals['_VOICEKIND']._serialized_end=713
   _globals['_VOICE']._serialized_start=41
   _globals['_VOICE']._serialized_end=412
   _globals['_FASTPATH']._serialized_start=414
-  _globals['_FASTPATH']._serialized_end=484
+  _globals['_FASTPATH']._serialized_end=534
 # @@protoc_insertion_point(module_scope)

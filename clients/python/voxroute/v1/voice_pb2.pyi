@@ -158,26 +158,38 @@ Global___Voice: typing_extensions.TypeAlias = Voice
 
 @typing.final
 class FastPath(google.protobuf.message.Message):
-    """A cheaper way to compute a voice. It applies to the unblended voice within a range of speeds."""
+    """A cheaper way to compute a voice. It applies within a range of speeds, and to blends of voices
+    that are alike.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     COST_PROFILE_FIELD_NUMBER: builtins.int
     MIN_SPEED_FIELD_NUMBER: builtins.int
     MAX_SPEED_FIELD_NUMBER: builtins.int
+    BLEND_POSITION_FIELD_NUMBER: builtins.int
+    MAX_BLEND_SPREAD_FIELD_NUMBER: builtins.int
     cost_profile: builtins.str
     """The `Cost.profile` that predicts it."""
     min_speed: builtins.float
     """Lowest speed that it applies to, as a multiple of the voice's own."""
     max_speed: builtins.float
     """Highest speed that it applies to, as a multiple of the voice's own."""
+    blend_position: builtins.bytes
+    """The voice as a point, with a byte for each coordinate. Default: no blend with it is fast."""
+    max_blend_spread: builtins.float
+    """A blend takes its first voice's fast path if all its voices have a position, and the mean
+    squared distance of those from their centre, both weighted by share, is at most this.
+    """
     def __init__(
         self,
         *,
         cost_profile: builtins.str = ...,
         min_speed: builtins.float = ...,
         max_speed: builtins.float = ...,
+        blend_position: builtins.bytes = ...,
+        max_blend_spread: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cost_profile", b"cost_profile", "max_speed", b"max_speed", "min_speed", b"min_speed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["blend_position", b"blend_position", "cost_profile", b"cost_profile", "max_blend_spread", b"max_blend_spread", "max_speed", b"max_speed", "min_speed", b"min_speed"]) -> None: ...
 
 Global___FastPath: typing_extensions.TypeAlias = FastPath

@@ -20,7 +20,7 @@ from voxroute_backends.engines.kokoro.durations import FRAME_SECONDS, phoneme_sp
 from voxroute_backends.engines.kokoro.front import Encoding, Front, FrontPrecision
 from voxroute_backends.engines.kokoro.generator import Generator, Sentence
 from voxroute_backends.engines.kokoro.model import Model
-from voxroute_backends.engines.kokoro.predictor import Predictor
+from voxroute_backends.engines.kokoro.predictor import MAX_BLEND_SPREAD, Predictor, blend_position
 from voxroute_backends.engines.kokoro.settings import KokoroSettings
 from voxroute_backends.engines.kokoro.stock import SAMPLE_RATE, text_inputs
 from voxroute_backends.engines.kokoro.voices import Blend, KokoroVoice, style_for
@@ -36,7 +36,7 @@ from voxroute_backends.toolkit.vocoder.network import in_steps
 from voxroute_backends.toolkit.vocoder.products import FASTEST_INTEGERS, Precision
 
 _PUNCTUATION_TOKENS = range(1, 16)
-_WINDOWED = FastPath("windowed", MIN_SPEED, MAX_SPEED)
+_WINDOWED = "windowed"
 
 
 class Precisions(NamedTuple):
@@ -97,18 +97,20 @@ class CutModel(Model):
         release_free_memory()
 
     def fast_path(self, voice: KokoroVoice) -> FastPath | None:
-        return _WINDOWED if self.predictor and self.predictor.covers(voice) else None
+        if not (self.predictor and self.predictor.covers(voice)):
+            return None
+        return FastPath(_WINDOWED, MIN_SPEED, MAX_SPEED, blend_position(voice), MAX_BLEND_SPREAD)
 
     def read(self, tokens: Sequence[int], blend: Blend, request: EngineRequest) -> Reading:
-        is_windowed = request.cost_profile == _WINDOWED.cost_profile
+        is_windowed = request.cost_profile == _WINDOWED
         in_int8 = is_windowed and self.front_precision == "int8"
         encode = self.front.in_int8 if in_int8 else self.front.as_published
-        encoding, voice = encode(tokens, style_for(blend, len(tokens))), blend[0][0]
+        encoding = encode(tokens, style_for(blend, len(tokens)))
 
         def speak(heard: Heard) -> Speech:
             if self.predictor and is_windowed:
                 yield from self.speak_windowed(
-                    encoding, voice, self.predictor, heard, request.stretch
+                    encoding, blend, self.predictor, heard, request.stretch
                 )
             else:
                 sentence = yield from self._decode_in_steps(encoding, "fp32")
@@ -133,7 +135,7 @@ class CutModel(Model):
     def speak_windowed(
         self,
         encoding: Encoding,
-        voice: KokoroVoice,
+        blend: Blend,
         predictor: Predictor,
         heard: Heard = WHOLE,
         stretch: float = 1.0,
@@ -142,8 +144,8 @@ class CutModel(Model):
         yield silence(0)
         yield from self.generator.stream(
             sentence,
-            predictor.predict(voice, sentence.describe()),
-            voice.gain_db,
+            predictor.predict(blend, sentence.describe()),
+            sum(voice.gain_db * share for voice, share in blend),
             precision=self.precisions.vocoder,
             heard=heard,
             ends_in_pause=encoding.tokens[-1] in _PUNCTUATION_TOKENS,

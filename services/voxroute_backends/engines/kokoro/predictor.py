@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from voxroute_backends.engines.kokoro.calibration import Centre
-from voxroute_backends.engines.kokoro.voices import KokoroVoice
+from voxroute_backends.engines.kokoro.voices import Blend, KokoroVoice
 from voxroute_backends.toolkit.onnx.session import Tensor
 from voxroute_backends.toolkit.vocoder.activation import Moments
 
@@ -19,6 +19,10 @@ _BIN_OCTAVES = 0.25
 _PITCH_BINS = np.arange(5.5, 9, _BIN_OCTAVES)  # From 45 to 430 Hz.
 PROSODY = slice(0, 3 + len(_PITCH_BINS))
 """The part of a description that is about pitch and length."""
+_USUAL_LENGTHS = slice(10, 60)
+_STEPS_PER_UNIT = 32
+MAX_BLEND_SPREAD = 1.4 * _STEPS_PER_UNIT**2
+"""The error of a mixed centre grows with the spread. Blends were seen to fail from 1.65 on."""
 _BY_VOICE = ("voice_digests", "code_centres", "statistic_centres")
 
 
@@ -36,6 +40,12 @@ def describe_sentence(features: Tensor, f0: Tensor, style: Tensor) -> Tensor:
     prosody = [voiced.mean(), (f0 * voiced).mean(), 1 / f0.size, *nearness.sum(axis=1) / f0.size]
     parts = [prosody, activated.mean(axis=1), activated.std(axis=1), style[0, _GENERATOR_STYLE]]
     return np.concatenate(parts, dtype=np.float32)
+
+
+def blend_position(voice: KokoroVoice) -> bytes:
+    """Its style as the generator sees it. Empty for a voice that is far from all published ones."""
+    steps = np.round(voice.styles[_USUAL_LENGTHS, _GENERATOR_STYLE].mean(axis=0) * _STEPS_PER_UNIT)
+    return (steps + 128).astype(np.uint8).tobytes() if np.abs(steps).max() < 128 else b""
 
 
 def likeness(points: Tensor, landmarks: Tensor) -> Tensor:
@@ -100,11 +110,13 @@ class Predictor:
             self, **{name: np.concatenate([[new], getattr(self, name)]) for name, new in rows}
         )
 
-    def predict(self, voice: KokoroVoice, description: Tensor) -> Moments:
-        row = self.voice_digests.tolist().index(voice.digest)
-        code = self._codes(description[None])[0] - self.code_centres[row]
+    def predict(self, blend: Blend, description: Tensor) -> Moments:
+        """A blend's centre is taken to be the mixture of its voices' centres."""
+        rows = [self.voice_digests.tolist().index(voice.digest) for voice, _ in blend]
+        shares = np.array([share for _, share in blend], np.float32)
+        code = self._codes(description[None])[0] - _times(shares, self.code_centres[rows])
         departure = _times(code, self.decoder) * self.statistic_scale
-        means, log_variances = np.split(self.statistic_centres[row] + departure, 2)
+        means, log_variances = np.split(_times(shares, self.statistic_centres[rows]) + departure, 2)
         return Moments(means, np.exp(log_variances))
 
     def _codes(self, descriptions: Tensor) -> Tensor:

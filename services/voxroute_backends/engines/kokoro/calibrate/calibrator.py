@@ -63,12 +63,12 @@ class Calibrator:
         return [Observation(s.describe(), exact.means, exact.variances) for s, exact in takes]
 
     def validate(self, voice: KokoroVoice, predictor: Predictor) -> Validation:
-        """In integers, which are the further from the published model."""
+        """On the published durations and pitch, and in integers, which are the further off."""
         distances, levels = [], []
         for case in validation_cases(voice):
             exact = self._take(voice, case)[1].audio
             encoding = self._encode(voice, self._tokens(case.text, voice.language), case.speed)
-            speech = self._model.speak_windowed(encoding, voice, predictor)
+            speech = self._model.speak_windowed(encoding, [(voice, 1.0)], predictor)
             windowed = np.concatenate(list(speech))
             distances.append(log_mel_distance_db(windowed, exact, SAMPLE_RATE))
             levels.append(abs(level_difference_db(windowed, exact)))

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file voxroute/v1/voice.proto.
  */
 export const file_voxroute_v1_voice: GenFile = /*@__PURE__*/
-  fileDesc("Chd2b3hyb3V0ZS92MS92b2ljZS5wcm90bxILdm94cm91dGUudjEi8wIKBVZvaWNlEgoKAmlkGAEgASgJEhEKCWxhbmd1YWdlcxgCIAMoCRIPCgdxdWFsaXR5GAMgASgNEhAKCHNwZWFrZXJzGAQgAygJEhEKCWJsZW5kYWJsZRgFIAEoCBIUCgxjb3N0X3Byb2ZpbGUYBiABKAkSKAoJZmFzdF9wYXRoGAcgASgLMhUudm94cm91dGUudjEuRmFzdFBhdGgSJAoEa2luZBgIIAEoDjIWLnZveHJvdXRlLnYxLlZvaWNlS2luZBIYChBuZWVkc190cmFuc2NyaXB0GAkgASgIEg8KB2xpY2VuY2UYCiABKAkSFgoObm9uX2NvbW1lcmNpYWwYCyABKAgSEQoJb25fZGVtYW5kGAwgASgIEg4KBmNsb25lZBgNIAEoCBIUCgxkaXNwbGF5X25hbWUYDiABKAkSIwoGZ2VuZGVyGA8gASgOMhMudm94cm91dGUudjEuR2VuZGVyEg4KBmFjY2VudBgQIAEoCSJGCghGYXN0UGF0aBIUCgxjb3N0X3Byb2ZpbGUYASABKAkSEQoJbWluX3NwZWVkGAIgASgCEhEKCW1heF9zcGVlZBgDIAEoAipECgZHZW5kZXISFgoSR0VOREVSX1VOU1BFQ0lGSUVEEAASEQoNR0VOREVSX0ZFTUFMRRABEg8KC0dFTkRFUl9NQUxFEAIqawoJVm9pY2VLaW5kEhoKFlZPSUNFX0tJTkRfVU5TUEVDSUZJRUQQABIVChFWT0lDRV9LSU5EX1BSRVNFVBABEhQKEFZPSUNFX0tJTkRfQ0xPTkUQAhIVChFWT0lDRV9LSU5EX0RFU0lHThADYgZwcm90bzM");
+  fileDesc("Chd2b3hyb3V0ZS92MS92b2ljZS5wcm90bxILdm94cm91dGUudjEi8wIKBVZvaWNlEgoKAmlkGAEgASgJEhEKCWxhbmd1YWdlcxgCIAMoCRIPCgdxdWFsaXR5GAMgASgNEhAKCHNwZWFrZXJzGAQgAygJEhEKCWJsZW5kYWJsZRgFIAEoCBIUCgxjb3N0X3Byb2ZpbGUYBiABKAkSKAoJZmFzdF9wYXRoGAcgASgLMhUudm94cm91dGUudjEuRmFzdFBhdGgSJAoEa2luZBgIIAEoDjIWLnZveHJvdXRlLnYxLlZvaWNlS2luZBIYChBuZWVkc190cmFuc2NyaXB0GAkgASgIEg8KB2xpY2VuY2UYCiABKAkSFgoObm9uX2NvbW1lcmNpYWwYCyABKAgSEQoJb25fZGVtYW5kGAwgASgIEg4KBmNsb25lZBgNIAEoCBIUCgxkaXNwbGF5X25hbWUYDiABKAkSIwoGZ2VuZGVyGA8gASgOMhMudm94cm91dGUudjEuR2VuZGVyEg4KBmFjY2VudBgQIAEoCSJ4CghGYXN0UGF0aBIUCgxjb3N0X3Byb2ZpbGUYASABKAkSEQoJbWluX3NwZWVkGAIgASgCEhEKCW1heF9zcGVlZBgDIAEoAhIWCg5ibGVuZF9wb3NpdGlvbhgEIAEoDBIYChBtYXhfYmxlbmRfc3ByZWFkGAUgASgCKkQKBkdlbmRlchIWChJHRU5ERVJfVU5TUEVDSUZJRUQQABIRCg1HRU5ERVJfRkVNQUxFEAESDwoLR0VOREVSX01BTEUQAiprCglWb2ljZUtpbmQSGgoWVk9JQ0VfS0lORF9VTlNQRUNJRklFRBAAEhUKEVZPSUNFX0tJTkRfUFJFU0VUEAESFAoQVk9JQ0VfS0lORF9DTE9ORRACEhUKEVZPSUNFX0tJTkRfREVTSUdOEANiBnByb3RvMw");
 
 /**
  * A voice that a backend can speak with.
@@ -139,7 +139,8 @@ export const VoiceSchema: GenMessage<Voice> = /*@__PURE__*/
   messageDesc(file_voxroute_v1_voice, 0);
 
 /**
- * A cheaper way to compute a voice. It applies to the unblended voice within a range of speeds.
+ * A cheaper way to compute a voice. It applies within a range of speeds, and to blends of voices
+ * that are alike.
  *
  * @generated from message voxroute.v1.FastPath
  */
@@ -164,6 +165,21 @@ export type FastPath = Message<"voxroute.v1.FastPath"> & {
    * @generated from field: float max_speed = 3;
    */
   maxSpeed: number;
+
+  /**
+   * The voice as a point, with a byte for each coordinate. Default: no blend with it is fast.
+   *
+   * @generated from field: bytes blend_position = 4;
+   */
+  blendPosition: Uint8Array;
+
+  /**
+   * A blend takes its first voice's fast path if all its voices have a position, and the mean
+   * squared distance of those from their centre, both weighted by share, is at most this.
+   *
+   * @generated from field: float max_blend_spread = 5;
+   */
+  maxBlendSpread: number;
 };
 
 /**

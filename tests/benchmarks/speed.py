@@ -136,7 +136,7 @@ async def router_overhead(routed, direct):
 async def memory(stack, client):
     # The longest segments, and Kokoro's exact path, are what need the most.
     longest = " ".join(SENTENCES[:4]).replace(".", ",")
-    for voice in ("kokoro/af_bella+af_sky", "kokoro/af_heart", "piper/en_US-ljspeech-medium"):
+    for voice in ("kokoro/am_onyx+bf_alice", "kokoro/af_heart", "piper/en_US-ljspeech-medium"):
         async for _ in client.synthesize(longest, voice=voice, batch=True):
             pass
     results = []

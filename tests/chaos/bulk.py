@@ -125,5 +125,5 @@ async def beside(name, load, stack, client, setup):
 SCENARIOS = {
     "unread": partial(beside, "three long MP3s that are never read", unread_mp3),
     "brackets": partial(beside, "20 requests of 999,000 `<`", angle_brackets),
-    "blend": partial(beside, "a batch job in a blended voice", blended_batch),
+    "blend": partial(beside, "a batch job on Kokoro's exact path", blended_batch),
 }

@@ -22,7 +22,7 @@ PROSODY = slice(0, 3 + len(_PITCH_BINS))
 _USUAL_LENGTHS = slice(10, 60)
 _STEPS_PER_UNIT = 32
 MAX_BLEND_SPREAD = 1.4 * _STEPS_PER_UNIT**2
-"""The error of a mixed centre grows with the spread. Blends were seen to fail from 1.65 on."""
+"""The error of a mixed centre grows with the spread. Blends were seen to fail from 1.7 on."""
 _BY_VOICE = ("voice_digests", "code_centres", "statistic_centres")
 
 

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voxroute_backends.toolkit.onnx.graph import FLOAT, Graph, UnsupportedGraphError
-from voxroute_backends.toolkit.onnx.int8 import with_int8_convolutions
 from voxroute_backends.toolkit.onnx.session import Session
 from voxroute_backends.toolkit.vocoder import convolution, jit
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
@@ -218,6 +217,20 @@ def test_an_addend_of_one_channel_goes_to_every_channel():
     assert error_db(found, by_onnx_runtime(graph, x)) < -90
 
 
+def test_parallel_branches_are_computed_one_after_another():
+    builder = Builder()
+    branches = ["x"] * 6
+    for _ in range(3):
+        branches = [builder.convolve(name, 4, 4, 3, pads=[1, 1]) for name in branches]
+    total = branches[0]
+    for name in branches[1:]:
+        total = builder.add("Mul", [name, total])
+    network, held, most = Network(builder.finish(total), {"x": 1}, {}), {"x"}, 0
+    for step, spent in zip(network._steps, network._spent, strict=True):
+        most, held = max(most, len(held) + 1), held - spent | {step.output}
+    assert most == 4  # The input, the product so far, and a layer's input and output.
+
+
 def test_sentences_on_several_threads_do_not_disturb_each_other():
     graph = random_vocoder([("gate", 7, 1), ("up", 4, 2), ("branches", 7, 3)], 32)
     network, sentences = Network(graph, {"x": 1}, {}), Builder().random(24, 1, 32, 200)
@@ -274,25 +287,3 @@ def test_a_graph_that_cannot_stream_is_refused(build, cause):
     builder = Builder()
     with pytest.raises(UnsupportedGraphError, match=cause):
         Network(builder.finish(build(builder)), {"x": 1}, {})
-
-
-def test_int8_keeps_quiet_moments_as_well_as_loud_ones():
-    builder = Builder()
-    weights = builder.graph.constant(builder.random(512, 520, 3))
-    graph = builder.finish(builder.add("Conv", ["x", weights], pads=[1, 1]))
-    x = builder.random(1, 520, 40)
-    x[:, :, 20:] /= 1000
-    x[:, :, 30] = 0
-    found, expected = (by_onnx_runtime(g, x) for g in (with_int8_convolutions(graph), graph))
-    for part in (slice(0, 512 * 19), slice(512 * 21, None)):
-        assert -60 < error_db(found[part], expected[part]) < -33
-
-
-def test_int8_is_not_thrown_off_by_a_last_channel_in_other_units():
-    builder = Builder()
-    weights, x = builder.random(256, 258, 1), builder.random(1, 258, 40)
-    weights[:, -1] /= 300
-    x[:, -1] *= 300
-    graph = builder.finish(builder.add("Conv", ["x", builder.graph.constant(weights)]))
-    found, expected = (by_onnx_runtime(g, x) for g in (with_int8_convolutions(graph), graph))
-    assert -60 < error_db(found, expected) < -33

@@ -1,6 +1,7 @@
 """The known Kokoro model on a CPU, cut so that it can stream inside a sentence."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -34,6 +35,7 @@ from voxroute_backends.toolkit.precision import choose_precision
 from voxroute_backends.toolkit.vocoder.direct_kernels import DirectPrecision
 from voxroute_backends.toolkit.vocoder.network import in_steps
 from voxroute_backends.toolkit.vocoder.products import FASTEST_INTEGERS, Precision
+from voxroute_backends.toolkit.vocoder.remembered import remembered_precision
 
 _PUNCTUATION_TOKENS = range(1, 16)
 _WINDOWED = "windowed"
@@ -55,7 +57,7 @@ class CutModel(Model):
 
     def __init__(self, path: Path, resources: Resources) -> None:
         build = partial(graphs.build_graphs, path)
-        folder = derived_graphs(
+        self._folder = folder = derived_graphs(
             resources.cache_dir, graphs.RECIPE, graphs.KNOWN_MODEL_SHA256, build
         )
         self.generator = Generator(folder, resources)
@@ -74,27 +76,41 @@ class CutModel(Model):
         lanes = self.generator.lanes
         self.tuning, self.concurrency = lanes.describe(precisions), lanes.count
         self.lane_parts = lanes.parts
-        for decoder in self._decoders.values():
-            decoder.weights.release()
 
     def tune(self, settings: KokoroSettings, sample: Encoding) -> None:
         """Settles the precisions of the windowed path."""
         decoder, vocoder = settings.decoder_precision, settings.vocoder_precision
-        render = self.generator.render
-        cheap_decoder = INTEGERS.decoder if decoder == "auto" else decoder
-        self.hold(Precisions(cheap_decoder, INTEGERS.vocoder if vocoder == "auto" else vocoder))
-        if decoder == "auto":
+        render, threads = self.generator.render, self.generator.lanes.threads
+
+        def try_decoder() -> DirectPrecision:
             decode = partial(self.decode, sample)
-            decoder = choose_precision(
+            return choose_precision(
                 "decoder", "int8", decode, lambda s: render(s).audio, SAMPLE_RATE
             )
-        if vocoder == "auto":
+
+        def try_vocoder() -> Precision:
+            self.generator.hold(INTEGERS.vocoder)
             vocode = partial(render, self.decode(sample))
-            vocoder = choose_precision(
+            return choose_precision(
                 "vocoder", FASTEST_INTEGERS, vocode, lambda r: r.audio, SAMPLE_RATE
             )
+
+        if decoder == "auto":
+            decoder = remembered_precision(self._folder, f"decoder-{threads}", "int8", try_decoder)
+        if vocoder == "auto":
+            vocoder = remembered_precision(
+                self._folder, f"vocoder-{threads}", FASTEST_INTEGERS, try_vocoder
+            )
         self.hold(Precisions(decoder, vocoder))
+        self._release_floats()
         release_free_memory()
+
+    def _release_floats(self) -> None:
+        """Of the weights that only the exact path reads, which it does once for each sentence."""
+        if not self.predictor or self.precisions.decoder != "fp32":
+            self._decoders["fp32"].weights.release()
+        if not self.predictor or self.precisions.vocoder != "fp32":
+            self.generator.release_floats()
 
     def fast_path(self, voice: KokoroVoice) -> FastPath | None:
         if not (self.predictor and self.predictor.covers(voice)):
@@ -113,11 +129,10 @@ class CutModel(Model):
                     encoding, blend, self.predictor, heard, request.stretch
                 )
             else:
-                sentence = yield from self._decode_in_steps(encoding, "fp32")
-                if self.precisions.decoder != "fp32":  # It makes room for the generator's tensors.
-                    self._decoders["fp32"].weights.release()
-                yield silence(0)
-                yield (yield from self.generator.render_in_steps(sentence)).audio
+                with closing(self._speak_exactly(encoding)) as steps:
+                    for samples in steps:
+                        self._release_floats()
+                        yield samples
 
         seconds = encoding.f0.size * FRAME_SECONDS
         return Reading(spans=phoneme_spans(encoding.durations), seconds=seconds, speak=speak)
@@ -131,6 +146,11 @@ class CutModel(Model):
         calls = self._decoders[precision].features(ids, durations, encoding.prosody, f0, style)
         features = yield from in_steps(calls, self.generator.lanes.pool)
         return Sentence(style, features, durations, f0)
+
+    def _speak_exactly(self, encoding: Encoding) -> Speech:
+        sentence = yield from self._decode_in_steps(encoding, "fp32")
+        yield silence(0)
+        yield (yield from self.generator.render_in_steps(sentence)).audio
 
     def speak_windowed(
         self,

@@ -1,6 +1,7 @@
 """Kokoro's generator: over a whole sentence as published, or in windows with given statistics."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from voxroute_backends.engines.kokoro.durations import FRAME_SECONDS, FRAMES_PER
 from voxroute_backends.engines.kokoro.graphs import COLUMNS_PER_FRAME, STFT_SIZE
 from voxroute_backends.engines.kokoro.predictor import describe_sentence
 from voxroute_backends.engines.kokoro.spectrum import Spectrum
+from voxroute_backends.toolkit.mapped_arrays import MappedArrays
 from voxroute_backends.toolkit.onnx.graph import Graph
 from voxroute_backends.toolkit.onnx.session import Tensor
 from voxroute_backends.toolkit.pauses import Pausing, without_pauses
@@ -19,13 +21,14 @@ from voxroute_backends.toolkit.vocoder.activation import Moments
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
 from voxroute_backends.toolkit.vocoder.network import Network
 from voxroute_backends.toolkit.vocoder.products import Precision
+from voxroute_backends.toolkit.vocoder.remembered import remembered_weights
 from voxroute_backends.toolkit.vocoder.windows import Extent, Schedule, speak_in_windows
 from voxroute_backends.toolkit.work_limit import WorkLimit
 
 _SCHEDULE = Schedule(opening=12, largest=64, frame_seconds=FRAME_SECONDS)
 # The padding token's time is silence, except that the first sound can start in its last third.
 _SKIPPED_SHARE_OF_PADDING, _USUAL_SHARE_OF_PADDING = 0.5, 0.9
-# The exact path holds about 0.27 MB for each frame. This is about the longest segment.
+# The exact path holds about 0.16 MB for each frame. This is about the longest segment.
 _EXACT_FRAMES_PER_LANE = 1000
 _EXACT_COLUMNS_AT_ONCE = 5000
 _FEATURES = 512
@@ -61,7 +64,8 @@ class Rendering(NamedTuple):
 class Generator:
     def __init__(self, folder: Path, resources: Resources) -> None:
         self.spectrum = Spectrum(folder)
-        self._graph_file = folder / "generator.onnx"
+        self._folder = folder
+        self._weights: dict[Precision, MappedArrays | None] = {}
         self._networks: dict[Precision, Network] = {}
         self.hold("fp32")
         frames, run = _SCHEDULE.largest // 2, self._networks["fp32"].start(_ANY_STYLE)
@@ -75,11 +79,19 @@ class Generator:
     def hold(self, precision: Precision) -> None:
         """That one, beside the exact path's. Any other is let go."""
         wanted: set[Precision] = {"fp32", precision}
-        self._networks = {
-            name: self._networks.get(name)
-            or Network(Graph.load(self._graph_file), _RATES, _ANY_STYLE, name)
-            for name in wanted
-        }
+        self._networks = {name: self._networks.get(name) or self._load(name) for name in wanted}
+        self._weights = {name: self._weights[name] for name in wanted}
+
+    def _load(self, precision: Precision) -> Network:
+        graph = Graph.load(self._folder / "generator.onnx")
+        network = partial(Network, graph, _RATES, _ANY_STYLE, precision)
+        self._weights[precision] = remembered_weights(self._folder, precision, network)
+        return network(self._weights[precision])
+
+    def release_floats(self) -> None:
+        """Their weights take no memory until they are next read."""
+        if weights := self._weights["fp32"]:
+            weights.release()
 
     def render(self, sentence: Sentence, precision: Precision = "fp32") -> Rendering:
         return without_pauses(self.render_in_steps(sentence, precision))

@@ -1,10 +1,10 @@
 """Cuts the known Kokoro graph into parts.
 
 `encoder` gives the timing and the pitch, and holds all that must be rounded as published. `decoder`
-is the weights that give the features, and `text` their LSTM.
-All see the whole sentence. `excitation` turns the pitch into a signal, which
-`spectrum` transforms a window at a time. `generator` turns features and spectrum into sound. It is
-convolutional but for its instance norms, so it can stream if their statistics are given.
+has the weights that give the features, and `text` their LSTM. All see the whole sentence.
+`excitation` turns the pitch into a signal, which `spectrum` transforms. `generator` turns features
+and spectrum into sound. It is convolutional but for its instance norms, so it can stream if their
+statistics are given.
 """
 
 from collections.abc import Iterator

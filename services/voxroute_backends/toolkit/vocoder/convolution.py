@@ -28,6 +28,9 @@ _MIN_BLOCK_ROWS = 24
 # For each thread in one call, which cannot be interrupted: a few milliseconds.
 _PRODUCTS_AT_ONCE = 200_000_000
 
+PackedWeights = dict[str, Rows]
+"""Of one network's layers, in one precision."""
+
 
 class Convolution:
     def __init__(
@@ -39,8 +42,13 @@ class Convolution:
         tile: int,
         snake: bool,
         precision: Precision,
+        packed: PackedWeights,
+        name: str,
     ) -> None:
-        """`weights` are by output, input and tap. A larger `tile` trades memory for time."""
+        """`weights` are by output, input and tap. A larger `tile` trades memory for time.
+
+        Their packed form is taken from `packed` if it is there by that name, and else is added.
+        """
         self.outputs, self.inputs, taps = weights.shape
         if taps > MAX_TAPS:
             raise UnsupportedGraphError(f"a convolution has {taps} taps, more than {MAX_TAPS}")
@@ -59,13 +67,16 @@ class Convolution:
         if scratch_floats(method, self._depth, self._width, dilation, most_tiles) > SCRATCH_FLOATS:
             raise UnsupportedGraphError(f"a convolution of {weights.shape} is too large")
 
-        spare = (0, self._width - self.outputs), (0, self._depth - self.inputs), (0, 0)
-        by_panel = np.pad(weights, spare).reshape(-1, panel, self._depth, taps)
         rows = sum(run.rows_of_weights(self._depth) for run in method.runs)
-        self._weights, to_points = aligned(self._panels, rows, panel), tiling.of_filter()
-        for words, by_output in zip(self._weights, by_panel, strict=True):
-            by_point = (to_points @ by_output.T.reshape(taps, -1)).astype(np.float32)
-            words[:] = method.pack(by_point.reshape(tiling.points, -1, panel))
+        key = f"{name} {self._panels}x{rows}x{panel}"
+        if key not in packed:
+            spare = (0, self._width - self.outputs), (0, self._depth - self.inputs), (0, 0)
+            by_panel = np.pad(weights, spare).reshape(-1, panel, self._depth, taps)
+            packed[key], to_points = aligned(self._panels, rows, panel), tiling.of_filter()
+            for words, by_output in zip(packed[key], by_panel, strict=True):
+                by_point = (to_points @ by_output.T.reshape(taps, -1)).astype(np.float32)
+                words[:] = method.pack(by_point.reshape(tiling.points, -1, panel))
+        self._weights = packed[key]
         self._bias = _widened(bias[None], self._width)
         self._zeros = np.zeros_like(self._bias)
 

@@ -12,6 +12,7 @@ from voxroute_backends.toolkit.onnx.graph import Graph, UnsupportedGraphError, e
 from voxroute_backends.toolkit.onnx.session import Session, Tensor
 from voxroute_backends.toolkit.pauses import Pausing, without_pauses
 from voxroute_backends.toolkit.vocoder.activation import Conditions, Moments
+from voxroute_backends.toolkit.vocoder.convolution import PackedWeights
 from voxroute_backends.toolkit.vocoder.plan import Plan
 from voxroute_backends.toolkit.vocoder.products import Precision
 from voxroute_backends.toolkit.vocoder.rows import Rows
@@ -36,11 +37,12 @@ class Network:
         rates: Mapping[str, int],
         example: Mapping[str, Tensor],
         precision: Precision = "fp32",
+        packed: PackedWeights | None = None,
     ) -> None:
         """`rates` has the columns in a frame of each input that comes in windows. `example` has a
         value for each of the others, which hold for a whole sentence."""
         reuse_freed_memory()
-        plan = Plan(graph, rates, AUDIO, precision)
+        plan = Plan(graph, rates, AUDIO, precision, {} if packed is None else packed)
         self.precision = precision
         timing = plan.timings[AUDIO]
         self.samples_per_frame = timing.rate

@@ -11,7 +11,7 @@ from onnx import NodeProto
 
 from voxroute_backends.toolkit.onnx.graph import Graph, UnsupportedGraphError, attribute
 from voxroute_backends.toolkit.vocoder.activation import Activation, Conditions, Norm
-from voxroute_backends.toolkit.vocoder.convolution import Convolution
+from voxroute_backends.toolkit.vocoder.convolution import Convolution, PackedWeights
 from voxroute_backends.toolkit.vocoder.kernel import ADDENDS
 from voxroute_backends.toolkit.vocoder.products import Precision
 from voxroute_backends.toolkit.vocoder.rows import Rows
@@ -53,7 +53,12 @@ class Planned:
 
 class Plan:
     def __init__(
-        self, graph: Graph, rates: Mapping[str, int], output: str, precision: Precision
+        self,
+        graph: Graph,
+        rates: Mapping[str, int],
+        output: str,
+        precision: Precision,
+        packed: PackedWeights,
     ) -> None:
         """`rates` has the rows in a frame of each input that comes in windows."""
         self.steps: list[Planned] = []
@@ -64,7 +69,7 @@ class Plan:
         """Those of them that are a norm's scale or shift."""
         norms = (node for node in graph.nodes if node.op_type == "InstanceNormalization")
         self.normalised = {node.input[0]: 0 for node in norms}
-        self._graph, self._precision = graph, precision
+        self._graph, self._precision, self._packed = graph, precision, packed
         self._streamed = set().union(*map(graph.descendants, rates))
         self._made_by = {name: node for node in graph.nodes for name in node.output}
         self._readers = Counter(name for node in graph.nodes for name in node.input)
@@ -78,6 +83,7 @@ class Plan:
                 chosen.append(add_steps)
         for add_steps in reversed(chosen):
             add_steps()
+        self.steps = _branch_by_branch(self.steps, output)
 
     def _choose(self, node: NodeProto) -> tuple[Sequence[str], Callable[[], None]]:
         """The tensors that the node's steps read, and what plans those steps."""
@@ -179,6 +185,8 @@ class Plan:
             tile=tile,
             snake=bool(activation.snake),
             precision=self._precision,
+            packed=self._packed,
+            name=output,
         )
         if activation.norm:
             self.normalised[activation.norm.source] = layer.inputs
@@ -257,6 +265,18 @@ class Plan:
         if name not in self._graph.constants:
             raise UnsupportedGraphError(f"{name} is not a constant")
         return self._graph.value(name)
+
+
+def _branch_by_branch(steps: Sequence[Planned], output: str) -> list[Planned]:
+    """An export takes parallel branches in turns, which holds the tensors of all of them."""
+    left, wanted, ordered = {step.output: step for step in steps}, [output], []
+    while wanted:
+        step = left.get(wanted[-1])
+        if step and (missing := [name for name in step.inputs if name in left]):
+            wanted.append(missing[-1])
+        elif (name := wanted.pop()) in left:
+            ordered.append(left.pop(name))
+    return ordered
 
 
 def _stride(node: NodeProto) -> int:

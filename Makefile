@@ -94,7 +94,7 @@ bench: setup $(foreach name,$(or $(ONLY),host speed),$(BENCH_NEEDS_$(name))) ## 
 
 bench-avx2: setup .venv-peers/.installed ## Measure speed and capacity with everything newer than AVX2 hidden
 	mkdir -p build && $(CC) -O2 -shared -fPIC -o build/avx2_only.so tests/benchmarks/avx2_only.c
-	LD_PRELOAD="$(CURDIR)/build/avx2_only.so" $(BIN)/python -m tests.benchmarks $(or $(ONLY),speed capacity)
+	LD_PRELOAD="$(CURDIR)/build/avx2_only.so" $(BIN)/python -m tests.benchmarks $(or $(ONLY),speed streams)
 
 chaos: setup ## Put real servers through conversations, faults and overload; run nothing else meanwhile
 	$(BIN)/python -m tests.chaos $(ONLY)

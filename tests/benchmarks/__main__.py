@@ -10,6 +10,7 @@ from tests.benchmarks import (
     http,
     listening,
     quality,
+    seams,
     speed,
     text,
 )
@@ -23,7 +24,9 @@ BENCHMARKS = {
     "http": http.run,
     "listening": listening.run,
     "quality": quality.run,
+    "seams": seams.run,
     "speed": speed.run,
+    "streams": capacity.streams_beside_the_release,
     "text": text.run,
 }
 

@@ -1,6 +1,7 @@
 """How many conversations and streams one backend serves, by the searches of `voxroute bench`."""
 
 import asyncio
+import math
 import os
 import sys
 from dataclasses import replace
@@ -8,6 +9,7 @@ from dataclasses import replace
 import voxroute
 from tests.benchmarks.common import Result
 from tests.benchmarks.targets import TARGETS
+from tests.support.released import RELEASE, released_environment
 from voxroute.cli.bench.call import Caller
 from voxroute.cli.bench.conversation_load import find_conversations
 from voxroute.cli.bench.load import find_capacity
@@ -47,7 +49,7 @@ def described(most, levels):
     return "; ".join(parts)
 
 
-def measure(engine, cores, target=0):
+def measure(engine, cores):
     everywhere = os.sched_getaffinity(0)
     with LocalStack(["--log-level=error"]) as stack:
         os.sched_setaffinity(0, sorted(everywhere)[:cores])  # The backend inherits it.
@@ -60,15 +62,41 @@ def measure(engine, cores, target=0):
     levels = {level.conversations: level for level in held}
     yield Result(f"{what}, conversations", described(found.conversations, levels))
     most, levels = found.gap_free_streams, {level.streams: level for level in found.load}
-    yield Result(
-        f"{what}, gap-free streams",
-        f"{described(most, levels)}; real-time factor {factor:.2f}",
-        f"{target} {TARGETS.column}" if target else "",
-        most >= target,
-    )
+    measured = f"{described(most, levels)}; real-time factor {factor:.2f}"
+    yield Result(f"{what}, gap-free streams", measured)
 
 
 def run():
-    yield from measure("kokoro", 2, TARGETS.kokoro_streams)
+    yield from measure("kokoro", 2)
     yield from measure("piper", 1)
     yield from measure("piper", 2)
+
+
+def kokoro_streams(environment, start):
+    async def search_streams(address):
+        async with voxroute.connect(address) as client:
+            chosen = (await client.route(batch=True)).chosen
+            caller, found = Caller(client, chosen.voice), BackendResult(chosen.backend)
+            await SingleCalls(caller, PLAN, found, Recordings(), show).first_audio()
+            await find_capacity(caller, PLAN, found, show, start=start)
+        if found.errors:
+            raise RuntimeError("; ".join(found.errors))
+        return found.gap_free_streams, {level.streams: level for level in found.load}
+
+    with LocalStack(["--log-level=error"]) as stack:
+        backend = stack.start_backend("kokoro", env=environment)
+        router = stack.start_router([backend.address], env=environment)
+        return asyncio.run(search_streams(router.address))
+
+
+def streams_beside_the_release():
+    if not (released := released_environment()):
+        raise RuntimeError(f"this checkout's history lacks the release, {RELEASE}")
+    theirs = kokoro_streams(released, start=6)
+    ours = kokoro_streams(None, start=math.ceil(theirs[0] * TARGETS.more_streams))
+    yield Result(
+        "Kokoro, gap-free streams",
+        f"{described(*ours)}. The release: {described(*theirs)}. {ours[0] / theirs[0]:.2f}x",
+        f"{TARGETS.more_streams}x {TARGETS.column}",
+        ours[0] >= TARGETS.more_streams * theirs[0],
+    )

@@ -17,6 +17,15 @@ SENTENCES = [
     "Remember to water the tomatoes every evening, and close the greenhouse door behind you.",
     "Nobody expected the quiet student from the back row to win the national chess tournament.",
 ]
+# Thirty words each, and no comma.
+UNBROKEN_SENTENCES = [
+    "The driver who was bringing your parcel this morning had to turn back at the river because "
+    "the bridge was closed and he will try again before the evening comes.",
+    "I can move your appointment to the first free hour on Friday if you would rather come in "
+    "after work than wait for the doctor to get back next week.",
+    "Your new card should arrive within 5 working days and you can go on paying with the old one "
+    "until you have signed the back and called us to confirm.",
+]
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ FOLDER = BUILD / "listening"
 
 
 def speak(client, text, voice, **options):
-    return Heard(list(client.synthesize(text, voice=voice, batch=True, **options)))
+    return Heard(list(client.synthesize(text, voice=voice, **options)))
 
 
 def transcripts(name, lines, hear, *, keep=False):

@@ -1,6 +1,7 @@
 """First audio, gaps and total time through the router, beside other libraries."""
 
 import asyncio
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -9,7 +10,7 @@ from statistics import median, quantiles
 import numpy as np
 
 import voxroute
-from tests.benchmarks.common import SENTENCES, Result
+from tests.benchmarks.common import SENTENCES, UNBROKEN_SENTENCES, Result
 from tests.benchmarks.peers.libraries import (
     KOKORO_VOICE,
     PIPER_VOICE,
@@ -19,6 +20,7 @@ from tests.benchmarks.peers.libraries import (
 )
 from tests.benchmarks.targets import TARGETS
 from tests.support.memory import peak_megabytes
+from voxroute.cli.bench.texts import WORDS_PER_SECOND
 from voxroute.cli.stack import DEFAULT_ENGINES, LocalStack
 from voxroute_core.audio.samples import audible_span
 
@@ -26,8 +28,9 @@ ROUNDS = 2
 OVERHEAD_ROUNDS = 3
 OTHER_PEERS_SENTENCES = 6
 LONG_TEXT = " ".join(SENTENCES[:11])
-MEMORY_LIMITS_MB = {"router": 150, "piper": 400, "kokoro": 1200}
-MAX_READY_SECONDS = 10
+MAX_SHARE_OF_WRITING = 0.4
+MEMORY_LIMITS_MB = {"router": 150, "piper": 400, "kokoro": 900}
+MAX_READY_SECONDS = 6
 # Lets the threads of whatever ran last stop spinning.
 SETTLE_SECONDS = 0.2
 
@@ -45,6 +48,29 @@ async def time_ours(client, text, voice):
                 first_audio = plays_at + span[0] / 24_000
             runs_dry_at = plays_at + len(samples) / 24_000
     return Timing(first_audio, time.perf_counter() - began, longest_gap)
+
+
+async def word_by_word(text):
+    began = time.perf_counter()
+    for index, word in enumerate(re.findall(r"\s*\S+", text)):
+        await asyncio.sleep(began + index / WORDS_PER_SECOND - time.perf_counter())
+        yield word
+
+
+async def written_row(client, what, voice):
+    texts = UNBROKEN_SENTENCES * ROUNDS
+    runs = [await time_ours(client, word_by_word(text), voice) for text in texts]
+    writing = [len(text.split()) / WORDS_PER_SECOND for text in texts]
+    shares = [run.first_audio / seconds for run, seconds in zip(runs, writing, strict=True)]
+    gaps = sum(run.longest_gap > 0 for run in runs)
+    return Result(
+        f"{what}, 30 words with no comma, written at {WORDS_PER_SECOND} a second",
+        f"heard after {median(run.first_audio for run in runs) * 1000:.0f} ms: "
+        f"{median(shares):.0%} of the writing (worst {max(shares):.0%}); "
+        f"gaps in {gaps} of {len(runs)}",
+        f"{MAX_SHARE_OF_WRITING:.0%}; no gap",
+        max(shares) <= MAX_SHARE_OF_WRITING and not gaps,
+    )
 
 
 async def take_turns(client, voice, peer, texts):
@@ -100,6 +126,7 @@ async def compare(client, engine, voice_name, usual, others):
         whole_sentence_row(name, usual, ours, theirs),
         Result(f"{name}, runs with a playback gap", f"{gaps} of {len(ours)}", "0", not gaps),
         long_text_row(name, usual, ours_long, theirs_long, TARGETS.faster[engine]),
+        await written_row(client, name, voice),
     ]
     few = SENTENCES[:OTHER_PEERS_SENTENCES]
     ours_on_few = [t for t, text in zip(ours, SENTENCES * ROUNDS, strict=True) if text in few]

@@ -15,20 +15,18 @@ class Targets:
     """First audio, against the engine's usual library."""
     faster: dict[str, float]
     """A long text, likewise."""
-    kokoro_streams: int
+    more_streams: float
+    """Of Kokoro's, against the last release."""
 
 
-def _has_bf16_or_vnni():
+def _targets():
     """On x86 the CPU itself is asked, so that `make bench-avx2` gets its own targets."""
-    cpus = Path("/proc/cpuinfo")
+    features, cpus = get_host_cpu_features(), Path("/proc/cpuinfo")
     on_arm = cpus.exists() and "bf16" in cpus.read_text().split()
-    return on_arm or any(map(get_host_cpu_features().get, X86_UNITS))
+    if not (on_arm or any(map(features.get, X86_UNITS))):
+        return Targets("with AVX2", {"kokoro": 12, "piper": 5}, {"kokoro": 4, "piper": 1.6}, 1.4)
+    column, faster = ("with AMX", 6) if features.get("amx-int8") else ("with VNNI", 4.5)
+    return Targets(column, {"kokoro": 14, "piper": 5}, {"kokoro": faster, "piper": 1.8}, 1.5)
 
 
-TARGETS = (
-    Targets("with bf16 or VNNI", {"kokoro": 10, "piper": 4}, {"kokoro": 3, "piper": 1.5}, 6)
-    if _has_bf16_or_vnni()
-    else Targets(
-        "without bf16 or VNNI", {"kokoro": 6, "piper": 3}, {"kokoro": 1.4, "piper": 1.1}, 3
-    )
-)
+TARGETS = _targets()

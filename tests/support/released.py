@@ -15,6 +15,7 @@ backend = voxroute_backends.main:run
 router = voxroute_router.main:run
 
 [voxroute.engines]
+kokoro = voxroute_backends.kokoro.engine:KokoroEngine
 piper = voxroute_backends.piper.engine:PiperEngine
 """
 

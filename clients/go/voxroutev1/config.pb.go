@@ -778,7 +778,7 @@ func (*LexiconEntry_Phonemes) isLexiconEntry_Pronunciation() {}
 // The caller's limits on the choice of backend.
 type RoutingPreferences struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Milliseconds allowed from the moment the first segment's text is complete until the first
+	// Milliseconds allowed from the moment there is enough text to speak from until the first
 	// audible sample leaves the server. Default (0): no budget.
 	BudgetMs uint32 `protobuf:"varint,1,opt,name=budget_ms,json=budgetMs,proto3" json:"budget_ms,omitempty"`
 	// Fail with RESOURCE_EXHAUSTED when no backend is predicted to meet the budget. Default: the

@@ -495,8 +495,8 @@ type Finished struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Length of all the audio, in seconds.
 	AudioSeconds float64 `protobuf:"fixed64,1,opt,name=audio_seconds,json=audioSeconds,proto3" json:"audio_seconds,omitempty"`
-	// Milliseconds from the first complete segment to the first audible sample: what the budget
-	// limits. Unset if nothing was audible.
+	// Milliseconds from the first text that could be spoken to the first audible sample: what the
+	// budget limits. Unset if nothing was audible.
 	FirstAudioMs *float32 `protobuf:"fixed32,2,opt,name=first_audio_ms,json=firstAudioMs,proto3,oneof" json:"first_audio_ms,omitempty"`
 	// Milliseconds from the first piece of text to the first audible sample: what the caller waits.
 	// Unset if nothing was audible.

@@ -33,7 +33,7 @@ const (
 // Errors carry `google.rpc.ErrorInfo`, and `google.rpc.BadRequest` where a field is at fault.
 type SpeechServiceClient interface {
 	// Speaks one text. Send a config, then text in any number of pieces, then half-close.
-	// Speech starts once the first sentence is complete. Cancel the call to stop the work.
+	// Speech starts on the first sentence, or on its first words. Cancel the call to stop the work.
 	Synthesize(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SynthesizeRequest, SynthesizeResponse], error)
 	// Holds a whole call: turns that are spoken in order, and can be interrupted. A failed turn
 	// never ends it. Half-closing ends the open turns, and the call once they are spoken.
@@ -95,7 +95,7 @@ func (c *speechServiceClient) ListVoices(ctx context.Context, in *ListVoicesRequ
 // Errors carry `google.rpc.ErrorInfo`, and `google.rpc.BadRequest` where a field is at fault.
 type SpeechServiceServer interface {
 	// Speaks one text. Send a config, then text in any number of pieces, then half-close.
-	// Speech starts once the first sentence is complete. Cancel the call to stop the work.
+	// Speech starts on the first sentence, or on its first words. Cancel the call to stop the work.
 	Synthesize(grpc.BidiStreamingServer[SynthesizeRequest, SynthesizeResponse]) error
 	// Holds a whole call: turns that are spoken in order, and can be interrupted. A failed turn
 	// never ends it. Half-closing ends the open turns, and the call once they are spoken.

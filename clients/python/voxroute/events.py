@@ -67,7 +67,7 @@ class Finished:
 
     audio_seconds: float
     first_audio_ms: float | None
-    """From the first complete segment: what the budget limits."""
+    """From the first text that could be spoken: what the budget limits."""
     first_text_to_audio_ms: float | None
     """From the first piece of text: what the caller waits."""
     budget_missed: bool

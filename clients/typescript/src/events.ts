@@ -98,7 +98,7 @@ export interface Marked {
 export interface Finished {
   type: "finished";
   audioSeconds: number;
-  /** From the first complete segment to the first audible sample: what the budget limits. */
+  /** From the first text that could be spoken to the first audio: what the budget limits. */
   firstAudioMs: number | undefined;
   /** From the first delta to the first audible sample: what the caller waits. */
   firstTextToAudioMs: number | undefined;

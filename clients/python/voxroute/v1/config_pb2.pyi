@@ -386,7 +386,7 @@ class RoutingPreferences(google.protobuf.message.Message):
     PRIORITY_FIELD_NUMBER: builtins.int
     ALLOW_VOICE_CHANGE_FIELD_NUMBER: builtins.int
     budget_ms: builtins.int
-    """Milliseconds allowed from the moment the first segment's text is complete until the first
+    """Milliseconds allowed from the moment there is enough text to speak from until the first
     audible sample leaves the server. Default (0): no budget.
     """
     strict: builtins.bool

@@ -272,8 +272,8 @@ class Finished(google.protobuf.message.Message):
     audio_seconds: builtins.float
     """Length of all the audio, in seconds."""
     first_audio_ms: builtins.float
-    """Milliseconds from the first complete segment to the first audible sample: what the budget
-    limits. Unset if nothing was audible.
+    """Milliseconds from the first text that could be spoken to the first audible sample: what the
+    budget limits. Unset if nothing was audible.
     """
     first_text_to_audio_ms: builtins.float
     """Milliseconds from the first piece of text to the first audible sample: what the caller waits.

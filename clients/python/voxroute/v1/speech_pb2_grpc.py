@@ -63,7 +63,7 @@ class SpeechServiceServicer(object):
 
     def Synthesize(self, request_iterator, context):
         """Speaks one text. Send a config, then text in any number of pieces, then half-close.
-        Speech starts once the first sentence is complete. Cancel the call to stop the work.
+        Speech starts on the first sentence, or on its first words. Cancel the call to stop the work.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -114,7 +114,7 @@ class SpeechServiceStub(typing.Generic[_SpeechServiceSynthesizeType, _SpeechServ
 
     Synthesize: _SpeechServiceSynthesizeType
     """Speaks one text. Send a config, then text in any number of pieces, then half-close.
-    Speech starts once the first sentence is complete. Cancel the call to stop the work.
+    Speech starts on the first sentence, or on its first words. Cancel the call to stop the work.
     """
 
     Converse: _SpeechServiceConverseType
@@ -153,7 +153,7 @@ class SpeechServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[voxroute.v1.speech_pb2.SynthesizeResponse], collections.abc.AsyncIterator[voxroute.v1.speech_pb2.SynthesizeResponse]]:
         """Speaks one text. Send a config, then text in any number of pieces, then half-close.
-        Speech starts once the first sentence is complete. Cancel the call to stop the work.
+        Speech starts on the first sentence, or on its first words. Cancel the call to stop the work.
         """
 
     @abc.abstractmethod

@@ -324,7 +324,7 @@ export const LexiconEntrySchema: GenMessage<LexiconEntry> = /*@__PURE__*/
  */
 export type RoutingPreferences = Message<"voxroute.v1.RoutingPreferences"> & {
   /**
-   * Milliseconds allowed from the moment the first segment's text is complete until the first
+   * Milliseconds allowed from the moment there is enough text to speak from until the first
    * audible sample leaves the server. Default (0): no budget.
    *
    * @generated from field: uint32 budget_ms = 1;

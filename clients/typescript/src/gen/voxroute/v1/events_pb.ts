@@ -251,8 +251,8 @@ export type Finished = Message<"voxroute.v1.Finished"> & {
   audioSeconds: number;
 
   /**
-   * Milliseconds from the first complete segment to the first audible sample: what the budget
-   * limits. Unset if nothing was audible.
+   * Milliseconds from the first text that could be spoken to the first audible sample: what the
+   * budget limits. Unset if nothing was audible.
    *
    * @generated from field: optional float first_audio_ms = 2;
    */

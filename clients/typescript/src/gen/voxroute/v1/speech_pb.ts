@@ -503,7 +503,7 @@ export const ListVoicesResponseSchema: GenMessage<ListVoicesResponse> = /*@__PUR
 export const SpeechService: GenService<{
   /**
    * Speaks one text. Send a config, then text in any number of pieces, then half-close.
-   * Speech starts once the first sentence is complete. Cancel the call to stop the work.
+   * Speech starts on the first sentence, or on its first words. Cancel the call to stop the work.
    *
    * @generated from rpc voxroute.v1.SpeechService.Synthesize
    */

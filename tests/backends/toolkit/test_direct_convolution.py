@@ -10,10 +10,7 @@ from voxroute_backends.toolkit.vocoder.direct import Activation, convolve, layer
 from voxroute_backends.toolkit.vocoder.network import in_steps
 from voxroute_backends.toolkit.vocoder.thread_pool import ThreadPool
 
-BEST = direct_kernels.best_byte_products(8)
-# Each way that this CPU can run.
-WAYS = ["vnni", "avx2", "portable"]
-WAYS = WAYS[WAYS.index(BEST) :]
+WAYS = ["fours", "pairs"] if jit.VECTOR_UNIT.startswith("avx") else ["fours"]
 
 
 def convolved(x, activation, weights, precision, bias=0.0):
@@ -45,7 +42,7 @@ def test_a_norm_and_a_slope_come_before_the_products(precision, error, rows, inp
 @pytest.mark.parametrize("way", WAYS)
 def test_in_bytes_no_sum_overflows_and_quiet_rows_are_as_exact_as_loud_ones(way, monkeypatch):
     monkeypatch.setattr(jit, "LANES", 8)
-    monkeypatch.setattr(direct_kernels, "best_byte_products", lambda lanes: way)
+    monkeypatch.setattr(direct_kernels, "best_byte_products", lambda: way)
     x = np.outer([1e-4, 0, 1, -5, 1e4, 2], np.r_[-0.1, np.ones(1099)]).astype(np.float32)
     weights = np.outer(np.linspace(-1, 1, 40), np.ones(1100))[:, :, None].astype(np.float32)
     found = convolved(x, Activation(), weights, "int8")

@@ -77,7 +77,7 @@ def convolve(source: Rows, activation: Activation, weights: Tensor, target: Rows
     padded, before = aligned(height, round_up(words, STRIP) + STRIP), taps // 2
     padded[:before], padded[before + count :] = 0, 0
     yield from _activate(source, activation, "int8" if in_bytes else "fp32", padded[before:])
-    bytes_by = kernels.best_byte_products(jit.LANES) if in_bytes else None
+    bytes_by = kernels.best_byte_products() if in_bytes else None
     job = Job(*_place(padded), count, words, address_of(weights), *_place(target), taps)
     pieces = strips * STRIP // (2 * jit.LANES)
     yield KernelCall(kernels.product_kernel(bytes_by, jit.LANES), list(job), pieces)

@@ -4,11 +4,12 @@ Sizes are in words, a float's room. In int8 a word holds four channels.
 """
 
 from functools import cache
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from llvmlite import binding as llvm
 from llvmlite import ir
 
+from voxroute_backends.toolkit.vocoder import jit
 from voxroute_backends.toolkit.vocoder.jit import (
     FLOAT,
     Compiled,
@@ -19,7 +20,7 @@ from voxroute_backends.toolkit.vocoder.jit import (
 )
 
 DirectPrecision = Literal["fp32", "int8"]
-ByteProducts = Literal["vnni", "avx2", "portable"]
+ByteProducts = Literal["fours", "pairs"]
 STRIP = 16
 """The outputs whose weights lie side by side, whatever the CPU."""
 _EPSILON = 1e-5
@@ -50,12 +51,11 @@ def rows_at_once(lanes: int) -> int:
 
 
 @cache
-def best_byte_products(lanes: int) -> ByteProducts:
+def best_byte_products() -> ByteProducts:
+    """`fours` is one instruction with VNNI. Without it, x86 does better in `pairs`."""
     features = llvm.get_host_cpu_features()
-    wide = lanes == 16
-    if features.get("avx512vnni") or (features.get("avxvnni") and not wide):
-        return "vnni"
-    return "avx2" if features.get("avx512bw" if wide else "avx2") else "portable"
+    has_pairs = features.get("avx512bw" if jit.LANES == 16 else "avx2")
+    return "pairs" if has_pairs and not jit.MULTIPLIES_BYTES else "fours"
 
 
 @cache
@@ -96,7 +96,7 @@ def activation_kernel(precision: DirectPrecision, lanes: int) -> Compiled:
             x = (x < 0).choose(x * slope, x)
             (floats + channel).store(x)
             lowest.set(x.at_most(lowest.get()))
-            highest.set((highest.get() < x).choose(x, highest.get()))
+            highest.set(x.at_least(highest.get()))
         if precision == "int8":
             low, after = _reduced("fmin", lowest.get()), target + job.words // 4
             after.store((_reduced("fmax", highest.get()) - low + _TINY) * (1 / _LARGEST_INPUT))
@@ -164,26 +164,13 @@ def _accumulated(by: ByteProducts | None, total: Value, inputs: Value, weights: 
     """Each lane of the total gains a product of floats, or four products of bytes."""
     if by is None:
         return inputs * weights + total
+    if by == "fours":
+        return total.plus_products_of_bytes(inputs, weights)
     builder, lanes = total.builder, total.raw.type.count
-    words, shorts = ir.VectorType(_WORD, lanes), ir.VectorType(_SHORT, 2 * lanes)
-    four_bytes = ir.VectorType(_BYTE, 4 * lanes)
-
-    def call(name: str, result: Any, kind: Any, *operands: Value) -> Any:
-        intrinsic = declare(builder, f"llvm.x86.{name}", result, *[kind] * len(operands))
-        return builder.call(intrinsic, [builder.bitcast(value.raw, kind) for value in operands])
-
-    if by == "vnni":
-        found = call(f"avx512.vpdpbusd.{32 * lanes}", words, words, total, inputs, weights)
-        return Value(builder, builder.bitcast(found, total.raw.type))
-    if by == "avx2":
-        name = "avx512.pmaddubs.w.512" if lanes == 16 else "avx2.pmadd.ub.sw"
-        pairs = call(name, shorts, four_bytes, inputs, weights)
-    else:
-        wide = ir.VectorType(_SHORT, 4 * lanes)
-        unsigned, signed = (builder.bitcast(v.raw, four_bytes) for v in (inputs, weights))
-        products = builder.mul(builder.zext(unsigned, wide), builder.sext(signed, wide))
-        halves = (ir.VectorType(_WORD, 2 * lanes)([*range(i, 4 * lanes, 2)]) for i in (0, 1))
-        pairs = builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+    kind, shorts = ir.VectorType(_BYTE, 4 * lanes), ir.VectorType(_SHORT, 2 * lanes)
+    name = "llvm.x86.avx512.pmaddubs.w.512" if lanes == 16 else "llvm.x86.avx2.pmadd.ub.sw"
+    operands = [builder.bitcast(value.raw, kind) for value in (inputs, weights)]
+    pairs = builder.call(declare(builder, name, shorts, kind, kind), operands)
     ones = Value(builder, shorts([1] * (2 * lanes)))
     return total.plus_products_of_pairs(Value(builder, pairs), ones)
 

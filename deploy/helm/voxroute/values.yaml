@@ -85,7 +85,7 @@ router:
 backends:
   kokoro:
     engine: kokoro
-    # Measured: 1.2 GB at its peak. Its streams were counted on two cores.
+    # Measured: 840 MB at its peak, on a warm cache. Its streams were counted on two cores.
     resources:
       requests: {cpu: 2, memory: 1280Mi}
       limits: {memory: 2Gi}

@@ -38,6 +38,9 @@ from voxroute_backends.toolkit.vocoder.products import FASTEST_INTEGERS, Precisi
 from voxroute_backends.toolkit.vocoder.remembered import remembered_precision
 
 _PUNCTUATION_TOKENS = range(1, 16)
+# The exact path's late tensors are too large to reuse the early ones' memory. Trimming at every
+# step would also take away what other streams reuse.
+_STEPS_BETWEEN_TRIMS = 8
 _WINDOWED = "windowed"
 
 
@@ -130,8 +133,10 @@ class CutModel(Model):
                 )
             else:
                 with closing(self._speak_exactly(encoding)) as steps:
-                    for samples in steps:
+                    for count, samples in enumerate(steps, 1):
                         self._release_floats()
+                        if count % _STEPS_BETWEEN_TRIMS == 0:
+                            release_free_memory()
                         yield samples
 
         seconds = encoding.f0.size * FRAME_SECONDS

@@ -86,10 +86,11 @@ test-install: setup ## Install a wheel and a git URL outside the checkout, and r
 test-languages: .venv-languages/.installed ## Test Kokoro's languages, and its English beside misaki's, in an environment of its own
 	.venv-languages/bin/pytest -m languages
 
+BENCH_NEEDS_fidelity := .venv-languages/.installed
 BENCH_NEEDS_host := environments
 BENCH_NEEDS_speed := .venv-peers/.installed
 
-bench: setup $(foreach name,$(or $(ONLY),host speed),$(BENCH_NEEDS_$(name))) ## Measure speed, fidelity and memory beside the peers; run nothing else meanwhile
+bench: setup $(foreach name,$(or $(ONLY),fidelity host speed),$(BENCH_NEEDS_$(name))) ## Measure speed, fidelity and memory beside the peers; run nothing else meanwhile
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 bench-avx2: setup .venv-peers/.installed ## Measure speed and capacity with everything newer than AVX2 hidden

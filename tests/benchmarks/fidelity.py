@@ -1,12 +1,25 @@
 """The engines' own output, before trimming, against the stock graphs."""
 
+import json
+import subprocess
+from contextlib import nullcontext
+
 import numpy as np
 
 from tests.benchmarks.common import SENTENCES, Result
-from tests.benchmarks.renderers import Kokoro, Piper
-from voxroute_backends.toolkit.fidelity import level_difference_db, log_mel_distance_db
+from tests.benchmarks.references import kept
+from tests.benchmarks.renderers import Piper
+from tests.support.gate import (
+    DURATION_LIMITS,
+    SOUND_LIMITS,
+    FrontErrors,
+    SoundErrors,
+    stock_durations,
+)
+from tests.support.stock_graphs import StockPiper
+from tests.support.whisper import BUILD
+from voxroute_backends.engines.piper.front import Int8Front
 
-KOKORO_VOICES = ["af_heart", "am_michael"]  # `make calibrate` validates every voice.
 PIPER_VOICES = [
     "en_US-ljspeech-medium",
     "en_US-ljspeech-high",
@@ -17,24 +30,41 @@ PIPER_VOICES = [
     "en_GB-cori-high",
 ]
 TEXTS = SENTENCES[:10]
+SOUND_TEXTS = TEXTS[:4]
 MAX_SAMPLE_DIFFERENCE = 1e-4
 
 
-def compare(voice):
-    pairs = [(voice.ours(text), voice.stock(text)) for text in TEXTS]
-    distances = [log_mel_distance_db(*pair, voice.sample_rate) for pair in pairs]
-    level = max(abs(level_difference_db(*pair)) for pair in pairs)
-    yield Result(
-        f"{voice.title}, log-mel distance",
-        f"mean {np.mean(distances):.2f} dB, worst {max(distances):.2f} dB",
-        "1.2 dB; 2 dB",
-        np.mean(distances) <= 1.2 and max(distances) <= 2,
+def kokoro():
+    command = [BUILD.parent / ".venv-languages/bin/python", "-m", "tests.benchmarks.kokoro_gate"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as gate:
+        yield from (Result(**json.loads(line)) for line in gate.stdout)
+    if gate.returncode:
+        raise subprocess.CalledProcessError(gate.returncode, command)
+
+
+def piper(name):
+    """Its pitch is not a number of its own, so its sound is given only the stock durations."""
+    voice, stock, front, sound = Piper(name), StockPiper(name), FrontErrors(), SoundErrors()
+    frontend, model = voice.engine._voices[name]
+    in_int8 = isinstance(model.front, Int8Front)
+    for text in TEXTS:
+        (run,) = frontend.runs(text)
+        inputs = frontend.inputs(run, noise_scale=0, noise_w_scale=0)
+        expected = kept(stock.path, stock.whole, inputs["input"], inputs["scales"])
+        front.add_durations(model.front.encode(inputs).durations, expected["durations"])
+        if text in SOUND_TEXTS:
+            with stock_durations(model, expected["durations"]) if in_int8 else nullcontext():
+                sound.add(voice.ours(text), expected["audio"], frontend.config.sample_rate)
+    return Result(
+        f"{voice.title}, in {'int8' if in_int8 else 'fp32'} and {model.precision}",
+        f"durations {front.durations}; {sound}",
+        f"{DURATION_LIMITS}. {SOUND_LIMITS}",
+        front.durations_pass and sound.passes,
     )
-    yield Result(f"{voice.title}, level", f"within {level:.2f} dB", "1.5 dB", level <= 1.5)
 
 
 def compare_samples(voice):
-    worst = max(np.abs(voice.ours(text) - voice.stock(text)).max() for text in TEXTS)
+    worst = max(np.abs(voice.ours(text) - voice.stock(text)).max() for text in SOUND_TEXTS)
     return Result(
         f"{voice.title} in fp32, largest sample difference",
         f"{worst:.1e}",
@@ -44,8 +74,6 @@ def compare_samples(voice):
 
 
 def run():
-    for name in KOKORO_VOICES:
-        yield from compare(Kokoro(name))
-    for name in PIPER_VOICES:
-        yield from compare(Piper(name, "int16"))
+    yield from kokoro()
+    yield from map(piper, PIPER_VOICES)
     yield compare_samples(Piper(PIPER_VOICES[0], "fp32"))

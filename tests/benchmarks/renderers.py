@@ -61,19 +61,19 @@ class Piper:
         return self._stock.config.sample_rate
 
     def ours(self, text):
-        return samples_of(self._engine, text, f"piper/{self.name}")
+        return samples_of(self.engine, text, f"piper/{self.name}")
 
     def stock(self, text):
         quiet = SynthesisConfig(noise_scale=0, noise_w_scale=0, normalize_audio=False)
         return np.concatenate([c.audio_float_array for c in self._stock.synthesize(text, quiet)])
 
     @cached_property
-    def _engine(self):
+    def engine(self):
         settings = PiperSettings(
             voices=[self.name],
             noise_scale=0,
             noise_w_scale=0,
-            front_precision="fp32" if self._precision == "fp32" else "auto",
+            front_precision=self._precision,
             vocoder_precision=self._precision,
         )
         engine = PiperEngine(settings, resources())

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from tests.support.engines import resources
 from voxroute_backends.engines.kokoro.files import model_path
 from voxroute_backends.engines.kokoro.stock import text_inputs
@@ -48,10 +50,12 @@ class StockPiper:
     def __init__(self, name):
         self.path = voice_files(name, None)[0]
 
-    def run(self, inputs):
-        """The durations, and the samples."""
-        outputs = self._whole.run(**inputs)
-        return outputs["durations"].ravel().astype(int), outputs["audio"].ravel()
+    def whole(self, ids, scales):
+        outputs = self._whole.run(input=ids, input_lengths=np.array([ids.size]), scales=scales)
+        return {
+            "durations": outputs["durations"].ravel().astype(int),
+            "audio": outputs["audio"].ravel(),
+        }
 
     @cached_property
     def _whole(self):

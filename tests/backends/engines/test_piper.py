@@ -93,7 +93,7 @@ def test_the_front_in_int8_keeps_the_stock_timing_and_sound():
     frontend, model = engine._voices[DEFAULT]
     inputs = frontend.inputs(next(frontend.runs(TEXT)), noise_scale=0, noise_w_scale=0)
     stock, timing, sound = StockPiper(DEFAULT), FrontErrors(), SoundErrors()
-    durations, expected = stock.run(inputs)
+    durations, expected = stock.whole(inputs["input"], inputs["scales"]).values()
     timing.add_durations(model.front.encode(inputs).durations, durations)
     with stock_durations(model, durations):
         sound.add(samples_of(engine, TEXT, f"piper/{DEFAULT}"), expected, voice.sample_rate)

@@ -28,10 +28,26 @@ from voxroute_backends.engines.kokoro.engine import KokoroEngine
 from voxroute_backends.engines.kokoro.settings import KokoroSettings
 from voxroute_backends.engines.kokoro.stock import SAMPLE_RATE
 from voxroute_backends.engines.kokoro.voices import style_for
+from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.settings.loader import SettingsLoader
 
 PUBLISHED_VOICES = 54
+BLENDS = ["af_heart:2+af_bella", "af_heart+am_michael", "am_onyx:9+bf_alice"]
 FRONT_TEXTS, FRONT_TOKENS, SOUND_TEXTS = 8, 80, 3
+
+
+class Speaker:
+    """A voice, or a blend, which speaks its first voice's language."""
+
+    def __init__(self, name, voices):
+        self.id = f"kokoro/{name}"
+        self.blend = [(voices[part], share) for part, share in VoiceId.parse(self.id).weights]
+        first = self.blend[0][0]
+        self.language, self.lines, self.turn = (
+            first.language,
+            _sentences(first),
+            int(first.digest, 16),
+        )
 
 
 class Gate:
@@ -56,20 +72,20 @@ class Gate:
 
     def sound(self, voice):
         """On a short, a middling and a long text that the predictor was not fitted on."""
-        errors, texts = SoundErrors(), _sentences(voice)[-1]
+        errors, texts = SoundErrors(), voice.lines[-1]
         stride = len(texts) // SOUND_TEXTS
-        for text in texts[int(voice.digest, 16) % stride :: stride][:SOUND_TEXTS]:
+        for text in texts[voice.turn % stride :: stride][:SOUND_TEXTS]:
             stock = kept(self._stock.path, self._stock.whole, *self._inputs(voice, text))
             options = {"profile": "windowed", "language": voice.language}
             with stock_timing_and_pitch(self.engine, SimpleNamespace(**stock)):
-                chunks = chunks_of(self.engine, text, f"kokoro/{voice.name}", **options)
+                chunks = chunks_of(self.engine, text, voice.id, **options)
             errors.add(np.concatenate(chunks), stock["audio"].ravel(), SAMPLE_RATE)
         return errors
 
     def _passages(self, voice):
         """Short lines are joined, since in them a single frame is more than 2%. The front was
         fitted on no text, so all of a language's lines serve."""
-        lines, text, found = [line for block in _sentences(voice) for line in block], "", []
+        lines, text, found = [line for block in voice.lines for line in block], "", []
         while lines and len(found) < FRONT_TEXTS:
             text = f"{text} {lines.pop()}".strip()
             tokens, style = self._inputs(voice, text)
@@ -80,23 +96,23 @@ class Gate:
 
     def _inputs(self, voice, text):
         (tokens,) = self.engine._tokenizer.tokenize(text, voice.language)
-        return tokens, style_for([(voice, 1)], len(tokens))
+        return tokens, style_for(voice.blend, len(tokens))
 
 
 def run(names):
     gate, passed = Gate(), 0
-    for name in names or gate.names:
-        voice = gate.engine._voices[name]
+    for name in names or gate.names + BLENDS:
+        voice = Speaker(name, gate.engine._voices)
         front, sound = gate.front(voice), gate.sound(voice)
         met = bool(front.durations_pass and front.pitch_passes and sound.passes)
-        passed += met
+        passed += met and name not in BLENDS
         yield Result(
             f"Kokoro {name}",
             f"durations {front.durations}; pitch {front.pitch}; {sound}",
             f"{DURATION_LIMITS}. {PITCH_LIMITS}. {SOUND_LIMITS}",
             met,
         )
-    wanted, model = len(names) or PUBLISHED_VOICES, gate.engine._model
+    wanted, model = len(set(names) - set(BLENDS)) if names else PUBLISHED_VOICES, gate.engine._model
     what = f"Kokoro voices that pass, with the front in {model.front_precision} and {model.tuning}"
     yield Result(what, str(passed), str(wanted), passed >= wanted)
 

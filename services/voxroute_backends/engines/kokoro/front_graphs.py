@@ -78,7 +78,7 @@ class _Encoder:
         rows = prosody = self._lstm(states, "/encoder/shared/")
         for index in range(3):
             rows = self._block(rows, f"/encoder/F0.{index}/")
-        f0 = layers.convolution(rows, *self._operands("/encoder/F0_proj/Conv"))
+        f0 = layers.convolution(rows, *self._kernel("/encoder/F0_proj/"))
         return layers.reshape(add("Transpose", prosody), 1, _STATE, -1), layers.reshape(f0, 1, -1)
 
     def _embeddings(self) -> str:
@@ -140,9 +140,9 @@ class _Encoder:
             (weights,) = self._operands(f"{path}conv1x1/Conv")
             rows = layers.convolution(rows, weights, np.zeros(len(weights), np.float32))
             rows = layers.reshape(add("Concat", rows, rows, axis=1), -1, len(weights))
-        branch = layers.convolution(branch, *self._operands(f"{path}conv1/Conv"), f"{path}conv1")
+        branch = layers.convolution(branch, *self._kernel(f"{path}conv1/"), f"{path}conv1")
         branch = self._activated(branch, f"{path}norm2/")
-        branch = layers.convolution(branch, *self._operands(f"{path}conv2/Conv"), f"{path}conv2")
+        branch = layers.convolution(branch, *self._kernel(f"{path}conv2/"), f"{path}conv2")
         return add("Mul", add("Add", rows, branch), 0.5**0.5)
 
     def _doubled(self, rows: str, weights: Tensor, bias: Tensor) -> str:
@@ -173,6 +173,10 @@ class _Encoder:
 
     def _dense(self, path: str) -> tuple[Tensor, Tensor]:
         return self._operands(f"{path}MatMul")[0], self._operands(f"{path}Add")[0]
+
+    def _kernel(self, path: str) -> tuple[Tensor, Tensor]:
+        weights, bias = self._operands(f"{path}Conv")
+        return weights, bias
 
     def _operands(self, node: str) -> list[Tensor]:
         published, inputs = self._published, self._made_by[f"{node}_output_0"].input

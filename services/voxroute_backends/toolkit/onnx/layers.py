@@ -90,6 +90,7 @@ class Layers:
         outputs = {self.add("Identity", going_on): TensorProto.BOOL, layer(state): FLOAT}
         self.graph = whole
         declare = helper.make_tensor_value_info
+        inputs: list[tuple[str, int, list[int] | None]]
         inputs = [(turn, INT64, []), (going_on, TensorProto.BOOL, []), (state, FLOAT, None)]
         loop = helper.make_graph(
             body.nodes,

@@ -1,7 +1,7 @@
 """Runs the known model on calibration cases, and keeps the results, which take a while to make."""
 
 import hashlib
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -67,7 +67,9 @@ class Calibrator:
         distances, levels = [], []
         for case in validation_cases(voice):
             exact = self._take(voice, case)[1].audio
-            encoding = self._encode(voice, self._tokens(case.text, voice.language), case.speed)
+            given = self._encode(voice, self._tokens(case.text, voice.language), case.speed)
+            own = self._model.front.in_int8(given.tokens, given.style, given.durations)
+            encoding = replace(own, f0=given.f0)
             speech = self._model.speak_windowed(encoding, [(voice, 1.0)], predictor)
             windowed = np.concatenate(list(speech))
             distances.append(log_mel_distance_db(windowed, exact, SAMPLE_RATE))

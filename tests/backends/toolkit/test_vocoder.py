@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from voxroute_backends.toolkit.onnx.graph import FLOAT, Graph, UnsupportedGraphError
 from voxroute_backends.toolkit.onnx.session import Session
-from voxroute_backends.toolkit.vocoder import convolution, jit
+from voxroute_backends.toolkit.vocoder import jit, program
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
 from voxroute_backends.toolkit.vocoder.network import AUDIO, Network
 from voxroute_backends.toolkit.vocoder.plan import SNAKE
@@ -209,6 +209,28 @@ def test_a_norm_and_snake_measured_on_the_whole_can_be_given_to_windows():
     assert error_db(in_windows(network.start({}, whole.moments), x, [1, 2, 9, 700]), expected) < -90
 
 
+@pytest.mark.parametrize(
+    ("kind", "exact"), [("Tanh", np.tanh), ("Sigmoid", lambda x: np.tanh(x / 2) / 2 + 0.5)]
+)
+def test_tanh_and_sigmoid_are_as_exact_as_fp32(kind, exact):
+    builder, extremes = Builder(), [0, 1e-30, 1e30, -np.inf, np.inf, np.nan]
+    x = np.array([*np.linspace(-20, 20, 63_994), *extremes], np.float32).reshape(1, 32, -1)
+    found = in_windows(Network(builder.finish(builder.add(kind, ["x"])), {"x": 1}, {}).start({}), x)
+    np.testing.assert_allclose(found, exact(x[0].T.ravel().astype(float)), rtol=0, atol=5e-7)
+
+
+def test_vectors_and_single_channels_meet_every_channel():
+    builder = Builder()
+    add, constant = builder.add, builder.graph.constant
+    wide = builder.convolve("x", 4, 32, 3, pads=[1, 1])
+    wide = add("Sub", [constant(builder.random(1, 32, 1)), wide])
+    wide = add("Mul", [wide, constant(builder.random(1))])
+    graph = builder.finish(add("Mul", [builder.convolve("x", 4, 1, 1), wide]))
+    x = builder.random(1, 4, 20)
+    found = in_windows(Network(graph, {"x": 1}, {}).start({}), x, [1, 7])
+    assert error_db(found, by_onnx_runtime(graph, x)) < -90
+
+
 def test_an_addend_of_one_channel_goes_to_every_channel():
     builder = Builder()
     narrow, wide = builder.convolve("x", 4, 1, 1), builder.convolve("x", 4, 4, 1)
@@ -249,7 +271,7 @@ def test_runs_that_pause_inside_a_layer_and_change_threads_give_the_same_samples
     network, sentences = Network(graph, {"x": 1}, {}), builder.random(3, 1, 32, 9000)
     expected = [in_windows(network.start({}), x) for x in sentences]
     monkeypatch.setattr("voxroute_backends.toolkit.vocoder.network._STEP_SECONDS", 0)
-    monkeypatch.setattr(convolution, "_PRODUCTS_AT_ONCE", 1)
+    monkeypatch.setattr(program, "_PRODUCTS_AT_ONCE", 1)
 
     def speak(x):
         yield (yield from network.start({}).push_in_steps({"x": x}, lanes.pool, last=True))

@@ -47,12 +47,15 @@ class Activation:
     snake: tuple[Rows, Rows] | None = None
     """The `a` and `b` of `x + b * sin²(a * x)`."""
 
+    def must_measure(self, conditions: Conditions) -> bool:
+        return self.norm is not None and self.norm.source not in conditions.moments
+
     def parameters(self, conditions: Conditions, rows: Rows) -> tuple[Rows | float, ...]:
         """In the order of `Job.activation`."""
         curve = (self.snake[0] / np.float32(np.pi), self.snake[1]) if self.snake else (self.slope,)
         if not (norm := self.norm):
             return self.gain, 0.0, *curve
-        if norm.source not in conditions.moments:
+        if self.must_measure(conditions):
             conditions.moments[norm.source] = _measured(rows)
         mean, variance = conditions.moments[norm.source]
         scale = conditions.vectors[norm.scale] / np.sqrt(variance + np.float32(norm.epsilon))

@@ -1,7 +1,7 @@
 """A convolution's weights in the kernel's order, and how its work is divided."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,22 +11,22 @@ from voxroute_backends.toolkit.vocoder.kernel import (
     ADDENDS,
     ROWS_AT_ONCE,
     Job,
-    Source,
     convolution_kernel,
     scratch_floats,
 )
 from voxroute_backends.toolkit.vocoder.methods import Method
 from voxroute_backends.toolkit.vocoder.products import Precision
-from voxroute_backends.toolkit.vocoder.rows import Queue, Rows, address_of, aligned, round_up
-from voxroute_backends.toolkit.vocoder.thread_pool import SCRATCH_FLOATS, KernelCall
+from voxroute_backends.toolkit.vocoder.program import Program, Span
+from voxroute_backends.toolkit.vocoder.rows import Rows, address_of, aligned, round_up
+from voxroute_backends.toolkit.vocoder.thread_pool import SCRATCH_FLOATS
 from voxroute_backends.toolkit.vocoder.winograd import MAX_TAPS
 
 # A block's transformed input should stay in a core's own cache, beside its rows.
 _BLOCK_FLOATS = 48_000
 # With fewer through each weight, a block waits for its weights to arrive from memory.
 _MIN_BLOCK_ROWS = 24
-# For each thread in one call, which cannot be interrupted: a few milliseconds.
-_PRODUCTS_AT_ONCE = 200_000_000
+# The work on each channel, beside the mixing, is about that of mixing it with so many more.
+_OVERHEAD_CHANNELS = 32
 
 PackedWeights = dict[str, Rows]
 """Of one network's layers, in one precision."""
@@ -77,8 +77,12 @@ class Convolution:
                 by_point = (to_points @ by_output.T.reshape(taps, -1)).astype(np.float32)
                 words[:] = method.pack(by_point.reshape(tiling.points, -1, panel))
         self._weights = packed[key]
-        self._bias = _widened(bias[None], self._width)
+        self._bias = np.ascontiguousarray(_widened(bias[None], self._width), np.float32)
         self._zeros = np.zeros_like(self._bias)
+        self._addresses = address_of(self._weights), address_of(self._bias)
+        self._no_addend = 0, 0, 0, address_of(self._zeros), 0
+        more = _OVERHEAD_CHANNELS
+        self._tile_products = tiling.points * (self._depth + more) * (self._width + more)
 
     def activation(self, *parameters: Rows | float) -> Rows:
         """The table that `Job.activation` describes."""
@@ -87,54 +91,56 @@ class Convolution:
             row[: self.inputs] = parameter
         return table
 
-    def as_input(self, rows: Rows) -> Rows:
-        return _widened(rows, self._depth)
+    def fits(self, inputs: Sequence[Span]) -> bool:
+        """Whether the kernel can read the source and the addends as they are."""
+        return inputs[0].channels == self._depth and all(
+            addend.channels == self._width for addend in inputs[1:]
+        )
 
-    def as_addend(self, rows: Rows) -> Rows:
+    def fitted(self, source: Rows, *addends: Rows) -> list[Rows]:
         # One channel stands for all, as in any sum.
-        return _widened(rows.repeat(self.outputs, 1) if rows.shape[1] == 1 else rows, self._width)
+        full = (rows.repeat(self.outputs, 1) if rows.shape[1] == 1 else rows for rows in addends)
+        return [_widened(source, self._depth), *(_widened(rows, self._width) for rows in full)]
 
-    def calls(
+    def add_to(
         self,
-        threads: int,
-        source: Queue,
-        activation: Rows,
-        addends: Sequence[Queue],
+        program: Program,
+        sources: Sequence[Sequence[int]],
+        activation: int,
         *,
         zero_rows: int,
+        input_rows: int,
         count: int,
-    ) -> Generator[KernelCall, None, Rows]:
-        """Returns `count` rows of output, once the caller has made each call that it yields.
-
-        The source is taken to have zeros on either side.
-        """
-        output = aligned(count, self._width)
+    ) -> Span:
+        """So many rows of output. `sources` are the input, which is taken to have zeros on either
+        side, and the addends. `activation` is the address of that table."""
+        output, threads = program.allocate(count, self._width), program.threads
         if count:
             blocks, block_tiles, parts = self._divide(count, threads)
-            job = Job(
-                inputs=self._depth,
-                outputs=self._width,
-                dilation=self._dilation,
-                weights=address_of(self._weights),
-                bias=address_of(self._bias),
-                activation=address_of(activation),
-                zero_rows=zero_rows,
-                input_rows=len(source),
-                output=address_of(output),
-                output_rows=count,
-                block_tiles=block_tiles,
-                parts=parts,
-                first_block=0,
-            )
-            nothing = Source(0, 0, 0, address_of(self._zeros), 0)
-            sources = [*map(_source, [source, *addends]), *[nothing] * (ADDENDS - len(addends))]
-            products = block_tiles * self._tiling.points * self._depth * self._width
-            at_once = max(_PRODUCTS_AT_ONCE // products, 1) * threads
+            words = [word for source in sources for word in source]
+            words += self._no_addend * (1 + ADDENDS - len(sources))
+            products = block_tiles * self._tile_products
+            at_once = max(program.products_at_once // products, 1) * threads
             for first in range(0, blocks, at_once):
-                fields = (job._replace(first_block=first), *sources)
-                words = [word for part in fields for word in part]
-                yield KernelCall(self._kernel, words, min(at_once, blocks - first) * parts)
-        return output[:, : self.outputs]
+                job = Job(
+                    inputs=self._depth,
+                    outputs=self._width,
+                    dilation=self._dilation,
+                    weights=self._addresses[0],
+                    bias=self._addresses[1],
+                    activation=activation,
+                    zero_rows=zero_rows,
+                    input_rows=input_rows,
+                    output=output.address,
+                    output_rows=count,
+                    block_tiles=block_tiles,
+                    parts=parts,
+                    first_block=first,
+                    threads=threads,
+                )
+                taken = min(at_once, blocks - first)
+                program.call(self._kernel, [*job, *words], taken * parts, taken * products)
+        return Span(output.buffer, output.address, count, self.outputs, self._width)
 
     def _divide(self, rows: int, threads: int) -> tuple[int, int, int]:
         """So many blocks of so many tiles, each in so many parts."""
@@ -153,16 +159,9 @@ class Convolution:
 
 
 def _widened(rows: Rows, width: int) -> Rows:
-    """With zeros up to the width, and the channels side by side in memory."""
-    if rows.shape[1] == width and rows.strides[1] == 4 and rows.dtype == np.float32:
+    """With zeros up to the width."""
+    if rows.shape[1] == width:
         return rows
     widened = np.zeros((len(rows), width), np.float32)
     widened[:, : rows.shape[1]] = rows
     return widened
-
-
-def _source(queue: Queue) -> Source[int]:
-    old, new = queue.old, queue.new
-    return Source(
-        address_of(old), old.strides[0] // 4, len(old), address_of(new), new.strides[0] // 4
-    )

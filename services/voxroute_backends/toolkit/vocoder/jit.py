@@ -1,7 +1,7 @@
 """Just enough of a language to write kernels in, which LLVM compiles for the CPU at hand."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -64,10 +64,20 @@ class Value:
         return self._made(self.builder.select(self.raw, if_true.raw, if_true._like_this(if_false)))
 
     def at_most(self, limit: "Operand") -> "Value":
-        return (self < limit).choose(self, limit)
+        """As with `at_least`, a NaN stays one."""
+        bound = self._made(self._like_this(limit))
+        return (bound < self).choose(bound, self)
 
-    def at_least(self, limit: "Value") -> "Value":
-        return (self < limit).choose(limit, self)
+    def at_least(self, limit: "Operand") -> "Value":
+        bound = self._made(self._like_this(limit))
+        return (self < bound).choose(bound, self)
+
+    def polynomial(self, coefficients: Sequence[float]) -> "Value":
+        """They start with the constant."""
+        total = self._made(self._like_this(coefficients[-1]))
+        for coefficient in coefficients[-2::-1]:
+            total = total * self + coefficient
+        return total
 
     def __abs__(self) -> "Value":
         return self._intrinsic("fabs")
@@ -218,13 +228,16 @@ class Function:
         return scope
 
     @contextmanager
-    def forever(self) -> Iterator[None]:
-        """Until the body returns from the function."""
-        body = self.builder.append_basic_block()
-        self.builder.branch(body)
+    def until(self, is_done: Callable[[], Value]) -> Iterator[None]:
+        """`is_done` emits the test that comes before each turn."""
+        test, body, after = (self.builder.append_basic_block() for _ in range(3))
+        self.builder.branch(test)
+        self.builder.position_at_end(test)
+        self.builder.cbranch(is_done().raw, after, body)
         self.builder.position_at_end(body)
         yield
-        self.builder.branch(body)
+        self.builder.branch(test)
+        self.builder.position_at_end(after)
 
     @contextmanager
     def loop(self, stop: Value, step: "Value | int" = 1) -> Iterator[Value]:
@@ -241,8 +254,7 @@ class Function:
         self.builder.position_at_end(after)
 
     def compile(self) -> "Compiled":
-        if not self.builder.block.is_terminated:
-            self.builder.ret_void()
+        self.builder.ret_void()
         try:
             llvm.check_jit_execution()
         except OSError as error:

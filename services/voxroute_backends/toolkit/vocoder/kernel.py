@@ -4,6 +4,7 @@ A piece of the work is a block of tiles, and a range of output channels. It goes
 stages while it is in one core's cache. A dilated convolution is so many plain ones, interleaved.
 """
 
+from collections.abc import Callable
 from functools import cache, reduce
 from itertools import product
 from operator import add
@@ -28,7 +29,7 @@ _Number = TypeVar("_Number", int, Value)
 
 
 class Source(NamedTuple, Generic[_Number]):
-    """A `Queue`'s memory. Strides are in floats."""
+    """Rows left from earlier windows, and then this window's. Strides are in floats."""
 
     old: _Number
     old_stride: _Number
@@ -61,6 +62,8 @@ class Job(NamedTuple, Generic[_Number]):
     """The pieces that a block's output channels are divided into."""
     first_block: _Number
     """Where this call's pieces start."""
+    threads: _Number
+    """They take pieces from the last to the first, so each one's next is about so many before."""
 
 
 def scratch_floats(method: Method, inputs: int, outputs: int, dilation: int, tiles: int) -> int:
@@ -117,6 +120,30 @@ class _Kernel:
         room = job.block_tiles + (ROWS_AT_ONCE - 1)
         self._rows = self._mixed + room * (tiling.points * self._panel)
         """The activated input, and later the output."""
+        self._fetch_rows = self._row_fetcher()
+
+    def _row_fetcher(self) -> Callable[[], None]:
+        """What emits a share of the fetches of the rows that are needed after the mixing: the
+        output, the addends and the next block's input. Then nothing waits for memory."""
+        function, job = self.function, self._job
+        rows = job.block_tiles * self._tiling.outputs
+        passes = self._tiles * self.panels * self._tiling.points // ROWS_AT_ONCE + 1
+        later = self._first_row - job.zero_rows - rows * job.threads
+        places = [
+            (job.output.pointer() + self._first_row * job.outputs, job.outputs),
+            *((_new_row(term, self._first_row), term.new_stride) for term in self._addends),
+            (_new_row(self._source, later), self._source.new_stride),
+        ]
+        paces = [rows * stride // passes for _, stride in places]
+        cursors = [Variable(start) for start, _ in places]
+
+        def fetch() -> None:
+            for cursor, pace in zip(cursors, paces, strict=True):
+                with function.loop(pace, CACHE_LINE) as offset:
+                    (cursor.get() + offset).prefetch()
+                cursor.set(cursor.get() + pace)
+
+        return fetch
 
     def activate(self, *, snake: bool) -> None:
         function, job, lanes = self.function, self._job, self._lanes
@@ -129,7 +156,7 @@ class _Kernel:
             inside = (function.integer(-1) < index) & (index < job.input_rows)
             with function.builder.if_else(inside.raw) as (signal, padding):
                 with signal:
-                    source = _row(self._source, index)
+                    source = row_at(self._source, index)
                     with function.loop(job.inputs, lanes) as channel:
                         x = (source + channel).load(lanes)
                         (target + channel).store(self._activated(x, channel, snake=snake))
@@ -147,9 +174,7 @@ class _Kernel:
         periods = x * parameter(2)
         phase = periods - periods.rounded()
         square = phase * phase
-        wave = square * _SINE_SQUARED[-1]
-        for coefficient in _SINE_SQUARED[-2::-1]:
-            wave = (wave + coefficient) * square
+        wave = square.polynomial(_SINE_SQUARED) * square
         return x + wave * parameter(3)
 
     def transform_input(self) -> None:
@@ -191,6 +216,7 @@ class _Kernel:
         pace, ahead = (passes + width - 1) // passes, Variable(weights + size)
         halves = range(0, width, lanes)
         with function.loop(self._tiles, at_once) as first:
+            self._fetch_rows()
             # Past the last tile it is repeated, since stale memory may be slow to multiply.
             tiles = [(first + i).at_most(self._tiles - 1) for i in range(at_once)]
             starts = [self._values + t * stride + point * self._input_stride for t in tiles]
@@ -235,7 +261,7 @@ class _Kernel:
                 index = self._first_row + row
                 with function.when(index < job.output_rows):
                     source = self._rows + row * self._output_stride
-                    terms = [job.bias.pointer(), *(_row(term, index) for term in self._addends)]
+                    terms = [job.bias.pointer(), *(row_at(term, index) for term in self._addends)]
                     terms = [term + offset for term in terms]
                     target = job.output.pointer() + index * job.outputs + offset
                     with function.loop(self.panels * width, width) as channel:
@@ -251,7 +277,10 @@ class _Kernel:
         return (tile - phase) * self._tiling.outputs + phase - self._first_row
 
 
-def _row(source: Source[Value], index: Value) -> Value:
+def row_at(source: Source[Value], index: Value) -> Value:
     old = source.old.pointer() + index * source.old_stride
-    new = source.new.pointer() + (index - source.old_rows) * source.new_stride
-    return (index < source.old_rows).choose(old, new)
+    return (index < source.old_rows).choose(old, _new_row(source, index))
+
+
+def _new_row(source: Source[Value], index: Value) -> Value:
+    return source.new.pointer() + (index - source.old_rows) * source.new_stride

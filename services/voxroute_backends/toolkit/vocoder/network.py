@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable, Generator, Mapping
 from typing import TypeVar
 
-import numpy as np
-
 from voxroute_backends.toolkit.memory import reuse_freed_memory
 from voxroute_backends.toolkit.onnx.graph import Graph, UnsupportedGraphError, element_types
 from voxroute_backends.toolkit.onnx.session import Session, Tensor
@@ -15,9 +13,8 @@ from voxroute_backends.toolkit.vocoder.activation import Conditions, Moments
 from voxroute_backends.toolkit.vocoder.convolution import PackedWeights
 from voxroute_backends.toolkit.vocoder.plan import Plan
 from voxroute_backends.toolkit.vocoder.products import Precision
-from voxroute_backends.toolkit.vocoder.rows import Rows
-from voxroute_backends.toolkit.vocoder.steps import Convolve
-from voxroute_backends.toolkit.vocoder.thread_pool import KernelCall, ThreadPool
+from voxroute_backends.toolkit.vocoder.program import Program, Span
+from voxroute_backends.toolkit.vocoder.thread_pool import CallList, KernelCall, ThreadPool
 from voxroute_core.audio.samples import Samples, silence
 
 AUDIO = "audio"
@@ -91,24 +88,31 @@ class Run:
 
     def _calls(
         self, inputs: Mapping[str, Tensor], threads: int, last: bool
-    ) -> Generator[KernelCall | None, None, Samples]:
-        """None follows a step that needs no kernel."""
-        tensors: dict[str, Rows] = {
-            name: np.ascontiguousarray(v[0].T) for name, v in inputs.items()
-        }
+    ) -> Generator[CallList | None, None, Samples]:
+        """None follows a step that did its work itself."""
+        program, tensors = Program(threads), {n: Span.of(v[0].T) for n, v in inputs.items()}
+        for span in tensors.values():
+            span.buffer.tensors += 1
         for step, names, output, spent in self._steps:
-            if isinstance(step, Convolve):
-                tensors[output] = yield from step.calls([tensors[n] for n in names], threads, last)
-            else:
-                tensors[output] = step.push([tensors[n] for n in names], last)
-                yield None
+            operands = [tensors[name] for name in names]
+            if reads_values := step.reads_values(operands):
+                yield from program.run()
+            tensors[output] = span = step.push(operands, program, last)
+            span.buffer.tensors += 1
             for name in spent:  # Its memory is used again while it is still in the cache.
-                del tensors[name]
-        return tensors[AUDIO].ravel()
+                buffer = tensors.pop(name).buffer
+                buffer.tensors -= 1
+                if not buffer.tensors:
+                    program.release(buffer)
+            if reads_values:
+                yield None
+        yield from program.run()
+        return tensors[AUDIO].values().ravel()
 
 
 def in_steps(
-    calls: Generator[KernelCall | None, None, _Result], pool_of_thread: Callable[[], ThreadPool]
+    calls: Generator[KernelCall | CallList | None, None, _Result],
+    pool_of_thread: Callable[[], ThreadPool],
 ) -> Pausing[_Result]:
     """Makes the calls, and pauses whenever a step's time is up."""
     while True:

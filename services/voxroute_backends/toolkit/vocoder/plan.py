@@ -12,10 +12,20 @@ from onnx import NodeProto
 from voxroute_backends.toolkit.onnx.graph import Graph, UnsupportedGraphError, attribute
 from voxroute_backends.toolkit.vocoder.activation import Activation, Conditions, Norm
 from voxroute_backends.toolkit.vocoder.convolution import Convolution, PackedWeights
+from voxroute_backends.toolkit.vocoder.elementwise import OPERATIONS
 from voxroute_backends.toolkit.vocoder.kernel import ADDENDS
 from voxroute_backends.toolkit.vocoder.products import Precision
 from voxroute_backends.toolkit.vocoder.rows import Rows
-from voxroute_backends.toolkit.vocoder.steps import Convolve, Fold, Reflect, RowByRow, Step, Unfold
+from voxroute_backends.toolkit.vocoder.steps import (
+    Channels,
+    Convolve,
+    Elementwise,
+    Fold,
+    Reflect,
+    RowByRow,
+    Step,
+    Unfold,
+)
 
 SNAKE = "Snake"
 """`x + b * sin²(a * x)`, of inputs `x`, `a` and `b`. ONNX has no such operator."""
@@ -205,32 +215,42 @@ class Plan:
         self._add(start, node.input[:1], node.output[0], timing.rate, timing.lag - count)
 
     def _row_by_row(self, node: NodeProto) -> None:
-        for output, (function, operands) in zip(node.output, self._functions(node), strict=True):
-            streams = [name for name in operands if name in self._streamed]
-            named = [None if name in streams else name for name in operands]
-            self.vectors.update(filter(None, named))
-            timing = max((self.timings[name] for name in streams), key=lambda timing: timing.lag)
-            self._add(partial(RowByRow, function, named), streams, output, timing.rate, timing.lag)
+        if slices := self._slices(node):
+            timing = self.timings[node.input[0]]
+            for output, chosen in zip(node.output, slices, strict=True):
+                start = partial(Channels, chosen)
+                self._add(start, node.input[:1], output, timing.rate, timing.lag)
+            return
+        kind, function = node.op_type, self._function(node)
+        streams = [name for name in node.input if name in self._streamed]
+        named = [None if name in streams else name for name in node.input]
+        self.vectors.update(filter(None, named))
+        timing = max((self.timings[name] for name in streams), key=lambda timing: timing.lag)
+        step = partial(Elementwise, kind) if kind in OPERATIONS else RowByRow
+        self._add(partial(step, function, named), streams, node.output[0], timing.rate, timing.lag)
 
-    def _functions(self, node: NodeProto) -> list[tuple[Callable[..., Rows], Sequence[str]]]:
-        """What gives each output, and from which operands."""
-        kind, first, along_channels = node.op_type, node.input[:1], attribute(node, "axis") == 1
-        if kind == "Identity":
-            return [(np.asarray, first)]
-        if kind in _FUNCTIONS:
-            return [(_FUNCTIONS[kind], node.input)]
-        if kind == "LeakyRelu":
-            slope = attribute(node, "alpha", 0.01)
-            return [(lambda x: np.where(x < 0, x * slope, x), first)]
-        if kind == "Concat" and along_channels and self._streamed.issuperset(node.input):
-            return [(lambda *parts: np.concatenate(parts, axis=1), node.input)]
-        if kind == "Split" and along_channels:
+    def _slices(self, node: NodeProto) -> list[slice]:
+        """The channels of each output, if that is all that the node does."""
+        if node.op_type == "Identity":
+            return [slice(None)]
+        if node.op_type == "Split" and attribute(node, "axis") == _CHANNELS:
             sizes = attribute(node, "split") or self._value("".join(node.input[1:])).tolist()
-            return [(_channels(*span), first) for span in pairwise(accumulate(sizes, initial=0))]
-        if kind == "Slice" and any(node.input[3:4]):
+            return [slice(*span) for span in pairwise(accumulate(sizes, initial=0))]
+        if node.op_type == "Slice" and any(node.input[3:4]):
             start, end, axes, *step = (self._value(name).tolist() for name in node.input[1:])
             if axes == [_CHANNELS]:
-                return [(_channels(*start, *end, *chain(*step)), first)]
+                return [slice(*start, *end, *chain(*step))]
+        return []
+
+    def _function(self, node: NodeProto) -> Callable[..., Rows]:
+        kind, along_channels = node.op_type, attribute(node, "axis") == _CHANNELS
+        if kind in _FUNCTIONS:
+            return _FUNCTIONS[kind]
+        if kind == "LeakyRelu":
+            slope = attribute(node, "alpha", 0.01)
+            return lambda x: np.where(x < 0, x * slope, x)
+        if kind == "Concat" and along_channels and self._streamed.issuperset(node.input):
+            return lambda *parts: np.concatenate(parts, axis=1)
         raise UnsupportedGraphError(f"{kind} {node.name} may need the whole sentence")
 
     def _add(
@@ -281,7 +301,3 @@ def _branch_by_branch(steps: Sequence[Planned], output: str) -> list[Planned]:
 
 def _stride(node: NodeProto) -> int:
     return int(attribute(node, "strides", [1])[0])
-
-
-def _channels(*span: int) -> Callable[[Rows], Rows]:
-    return lambda rows: rows[:, slice(*span)]

@@ -27,10 +27,7 @@ def round_up(count: int, unit: int) -> int:
 
 
 class Queue:
-    """Rows that wait to be used: those left from earlier windows, and then this window's.
-
-    The two are not joined, since copying a window costs a good part of convolving it.
-    """
+    """Rows that wait to be used: those left from earlier windows, and then this window's."""
 
     def __init__(self) -> None:
         self.old: Rows = np.empty((0, 0), np.float32)

@@ -6,16 +6,23 @@ while a window is being computed, offering their core at every turn, and sleep b
 
 import ctypes
 import threading
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
 from llvmlite import ir
 
-from voxroute_backends.toolkit.vocoder.jit import INTEGER, Compiled, Function, Value, declare
+from voxroute_backends.toolkit.vocoder.jit import (
+    INTEGER,
+    Compiled,
+    Function,
+    Value,
+    Variable,
+    declare,
+)
 from voxroute_backends.toolkit.vocoder.rows import address_of, aligned
 
 SCRATCH_FLOATS = 4 << 20
@@ -28,6 +35,16 @@ class KernelCall(NamedTuple):
     kernel: Compiled
     job: list[int]
     pieces: int
+
+
+class CallList:
+    """Calls that are made one after another, without coming back to Python."""
+
+    def __init__(self) -> None:
+        self.words = array("q")
+
+    def add(self, kernel: Compiled, job: Sequence[int], pieces: int) -> None:
+        self.words.fromlist([kernel.address, pieces, len(job), *job])
 
 
 class _Scratch(threading.local):
@@ -65,12 +82,12 @@ class ThreadPool:
         finally:
             self._state.window += 1
 
-    def run(self, call: KernelCall) -> None:
+    def run(self, calls: KernelCall | CallList) -> None:
         """It waits for no helper to arrive."""
-        packed = np.array(call.job, np.int64)
-        self._state.kernel, self._state.job = call.kernel.address, address_of(packed)
-        self._state.unfinished = call.pieces
-        self._lead.call(ctypes.addressof(self._state), _scratch.address, call.pieces)
+        if isinstance(calls, KernelCall):
+            call, calls = calls, CallList()
+            calls.add(*call)
+        self._lead.call(ctypes.addressof(self._state), _scratch.address, *calls.words.buffer_info())
 
     def _serve(self, window: int) -> None:
         self._help.call(ctypes.addressof(self._state), _scratch.address, window)
@@ -78,13 +95,22 @@ class ThreadPool:
 
 @cache
 def _leader() -> Compiled:
-    function = Function("lead", 3)
-    state, scratch, pieces = function.arguments
-    function.builder.atomic_rmw("xchg", _field(state, "unclaimed"), pieces.raw, "release")
-    with function.forever():
-        with function.when(_read(state, "unfinished") < 1):
-            function.builder.ret_void()
-        _run_a_piece(function, state, scratch)
+    function = Function("lead", 4)
+    builder, (state, scratch, first, words) = function.builder, function.arguments
+    place = Variable(first)
+    with function.until(lambda: first + words * 8 - 1 < place.get()):
+        kernel, pieces, size = (function.integer_at(place.get() + 8 * i) for i in range(3))
+        job = place.get() + 8 * 3
+        place.set(job + size * 8)
+        with builder.if_else((function.integer(1) < pieces).raw) as (shared, alone):
+            with shared:
+                for name, value in {"kernel": kernel, "job": job, "unfinished": pieces}.items():
+                    builder.store_atomic(value.raw, _field(state, name), "release", 8)
+                builder.store_atomic(pieces.raw, _field(state, "unclaimed"), "release", 8)
+                with function.until(lambda: _read(state, "unfinished") < 1):
+                    _run_a_piece(function, state, scratch)
+            with alone, function.loop(pieces) as piece:
+                _call(kernel, job, piece, scratch)
     return function.compile()
 
 
@@ -92,9 +118,7 @@ def _leader() -> Compiled:
 def _helper() -> Compiled:
     function = Function("help", 3)
     state, scratch, window = function.arguments
-    with function.forever():
-        with function.when(window < _read(state, "window")):
-            function.builder.ret_void()
+    with function.until(lambda: window < _read(state, "window")):
         _run_a_piece(function, state, scratch)
     return function.compile()
 
@@ -105,14 +129,18 @@ def _run_a_piece(function: Function, state: Value, scratch: Value) -> None:
         with idle:
             builder.call(declare(builder, "sched_yield", ir.IntType(32)), [])
         with busy:
-            piece = (unclaimed - 1).raw
-            claim = builder.cmpxchg(_field(state, "unclaimed"), unclaimed.raw, piece, "acquire")
+            piece, counter = unclaimed - 1, _field(state, "unclaimed")
+            claim = builder.cmpxchg(counter, unclaimed.raw, piece.raw, "acquire")
             # Only now is the job read: it cannot change while a claimed piece is unfinished.
             with builder.if_then(builder.extract_value(claim, 1)):
-                signature = ir.FunctionType(ir.VoidType(), [INTEGER] * 3)
-                kernel = builder.inttoptr(_read(state, "kernel").raw, signature.as_pointer())
-                builder.call(kernel, [_read(state, "job").raw, piece, scratch.raw])
+                _call(_read(state, "kernel"), _read(state, "job"), piece, scratch)
                 builder.atomic_rmw("sub", _field(state, "unfinished"), INTEGER(1), "release")
+
+
+def _call(kernel: Value, *arguments: Value) -> None:
+    signature = ir.FunctionType(ir.VoidType(), [INTEGER] * len(arguments))
+    function = kernel.builder.inttoptr(kernel.raw, signature.as_pointer())
+    kernel.builder.call(function, [argument.raw for argument in arguments])
 
 
 def _field(state: Value, name: str) -> Any:

@@ -15,15 +15,18 @@ _CACHE_LINE_BYTES = 64
 
 def arrays_file(arrays: Mapping[str, Tensor]) -> bytes:
     """A `.npy` file of one record, each of whose fields starts on a cache line."""
-    sizes = [-(-array.nbytes // _CACHE_LINE_BYTES) * _CACHE_LINE_BYTES for array in arrays.values()]
-    formats = [(array.dtype, array.shape) for array in arrays.values()]
-    offsets = np.cumsum([0, *sizes[:-1]]).tolist()
-    record = np.zeros((), np.dtype({"names": list(arrays), "formats": formats, "offsets": offsets}))
+    fields: list[tuple[object, ...]] = []
+    parts: list[bytes | memoryview] = []
     for name, array in arrays.items():
-        record[name] = array
-    file = io.BytesIO()
-    npy.write_array(file, record, version=(2, 0))
-    return file.getvalue()
+        fields.append((name, array.dtype.str, array.shape))
+        parts.append(np.ascontiguousarray(array).data)
+        if spare := -array.nbytes % _CACHE_LINE_BYTES:
+            fields.append(("", f"|V{spare}"))
+            parts.append(bytes(spare))
+    # By hand, since making the record and saving it would hold three more copies.
+    header = io.BytesIO()
+    npy.write_array_header_2_0(header, {"descr": fields, "fortran_order": False, "shape": ()})
+    return b"".join([header.getvalue(), *parts])
 
 
 class MappedArrays(dict[str, Tensor]):

@@ -26,7 +26,8 @@ from voxroute.errors import VoxrouteError
 STAGE_SECONDS = 120
 _LENGTHS = (25, 90, 300, 1000, 3000)
 _CALLS_FOR_SHORT_TEXTS, _SHORT_TEXT = 3, 300
-_SAMPLE_TEXTS = (texts.SENTENCES[6], texts.SENTENCES[10], texts.WRITTEN_SENTENCE)
+# None has a comma, where a server could cut written text without marking a seam.
+_SAMPLE_TEXTS = (texts.SENTENCES[2], texts.SENTENCES[10], texts.WRITTEN_SENTENCE)
 _WRITTEN_CALLS = 5
 _NO_EXACT = "it has no exact samples, since the server is too old to be asked for them"
 

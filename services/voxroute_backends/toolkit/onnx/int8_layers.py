@@ -37,11 +37,15 @@ class Observer(Layers):
     def __init__(self) -> None:
         super().__init__()
         self._inputs: dict[str, list[str]] = defaultdict(list)
+        self._weights: dict[str, str] = {}
 
     def linear(self, rows: str, weights: Tensor, bias: Tensor, name: str = "") -> str:
-        if name:
-            self._inputs[name].append(rows)
-        return super().linear(rows, weights, bias)
+        if not name:
+            return super().linear(rows, weights, bias)
+        self._inputs[name].append(rows)
+        if name not in self._weights:  # A repeated layer's are held once.
+            self._weights[name] = self.graph.constant(weights)
+        return self.add("Gemm", rows, self._weights[name], bias)
 
     def convolution(self, rows: str, weights: Tensor, bias: Tensor, name: str = "") -> str:
         if name:

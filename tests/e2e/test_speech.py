@@ -54,13 +54,18 @@ def test_a_sentence_beyond_the_cap_is_spoken_whole(client, engine):
 
 
 @pytest.mark.parametrize(
-    "voice", ["kokoro/am_michael", "kokoro/af_heart+af_bella", "piper/en_US-ljspeech-medium"]
+    ("voice", "exact"),
+    [
+        ("kokoro/am_michael", False),
+        ("kokoro/af_heart+af_bella", True),
+        ("piper/en_US-ljspeech-medium", False),
+    ],
 )
-def test_speed_changes_the_length_and_not_the_words(client, voice):
+def test_speed_changes_the_length_and_not_the_words(client, voice, exact):
     text = "I can help. Please leave your keys at the front desk."
-    usual = hear(client, text, voice=voice)
+    usual = hear(client, text, voice=voice, exact=exact)
     for speed in (0.5, 1.2, 2):
-        heard = hear(client, text, voice=voice, speed=speed)
+        heard = hear(client, text, voice=voice, exact=exact, speed=speed)
         rate = usual.finished.audio_seconds / heard.finished.audio_seconds
         assert rate == pytest.approx(speed, rel=0.05)
         assert last_word_starts(heard) * speed == pytest.approx(last_word_starts(usual), abs=0.1)

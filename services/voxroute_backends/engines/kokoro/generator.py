@@ -28,7 +28,7 @@ from voxroute_backends.toolkit.work_limit import WorkLimit
 _SCHEDULE = Schedule(opening=12, largest=64, frame_seconds=FRAME_SECONDS)
 # The padding token's time is silence, except that the first sound can start in its last third.
 _SKIPPED_SHARE_OF_PADDING, _USUAL_SHARE_OF_PADDING = 0.5, 0.9
-# The exact path holds about 0.16 MB for each frame. This is about the longest segment.
+# The exact path holds about 0.2 MB for each frame. This is about the longest segment.
 _EXACT_FRAMES_PER_LANE = 1000
 _EXACT_COLUMNS_AT_ONCE = 5000
 _FEATURES = 512

@@ -181,11 +181,15 @@ scaled = st.tuples(
     channels=st.sampled_from([3, 32]),
     frames=st.integers(1, 90),
     cuts=st.lists(st.integers(1, 90), max_size=12),
+    slice_frames=st.sampled_from([3, 48]),
     pool=pools,
 )
-def test_windows_join_to_the_whole_graphs_output(layers, channels, frames, cuts, pool):
+def test_windows_join_to_the_whole_graphs_output(
+    layers, channels, frames, cuts, slice_frames, pool
+):
     graph, x = random_vocoder(layers, channels), Builder().random(1, channels, frames)
-    joined = in_windows(Network(graph, {"x": 1}, {}).start({}), x, cuts, pool)
+    with mock.patch("voxroute_backends.toolkit.vocoder.network._SLICE_FRAMES", slice_frames):
+        joined = in_windows(Network(graph, {"x": 1}, {}).start({}), x, cuts, pool)
     np.testing.assert_allclose(joined, by_onnx_runtime(graph, x), atol=1e-4)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
@@ -22,12 +22,14 @@ from voxroute_backends.toolkit.precision import choose_precision
 from voxroute_backends.toolkit.vocoder.lanes import Lanes
 from voxroute_backends.toolkit.vocoder.network import Network
 from voxroute_backends.toolkit.vocoder.products import Precision
+from voxroute_backends.toolkit.vocoder.remembered import remembered_precision
 from voxroute_backends.toolkit.vocoder.thread_pool import ThreadPool
 from voxroute_backends.toolkit.vocoder.windows import Extent, Schedule, speak_in_windows
 
 _RECIPE = "piper-4"
 # At the usual rate. Slower rates only have more time in hand.
-_SCHEDULE = Schedule(opening=15, largest=80, frame_seconds=256 / 22_050)
+_SCHEDULE = Schedule(opening=15, largest=240, frame_seconds=256 / 22_050)
+_TRIAL_FRAMES = 80
 
 logger = logging.getLogger(__name__)
 
@@ -108,25 +110,30 @@ def _tuned(
     precision: Precision | Literal["auto"],
     sample_rate: int,
 ) -> tuple[Network, Lanes]:
-    """Both networks at once are the peak of memory, so nothing else is held meanwhile."""
-    latent = front(1).encode(example).latent
-    window, speaker = {"latent": latent[:, :, : _SCHEDULE.largest].copy()}, _speaker(example)
-    del latent
-    graph = Graph.load(folder / "back.onnx")
-    release_free_memory()
-    wanted: list[Precision] = ["fp32", "int16"] if precision == "auto" else [precision]
-    networks = {name: Network(graph, {"latent": 1}, speaker, name) for name in wanted}
-    del graph
-    release_free_memory()
+    """Both networks at once are the peak of memory, so the trial is remembered."""
+    speaker = _speaker(example)
+
+    @cache
+    def window() -> dict[str, Tensor]:
+        return {"latent": front(1).encode(example).latent[:, :, :_TRIAL_FRAMES].copy()}
+
+    @cache
+    def network(precision: Precision) -> Network:
+        loaded = Network(Graph.load(folder / "back.onnx"), {"latent": 1}, speaker, precision)
+        release_free_memory()
+        return loaded
 
     def compute(pool: ThreadPool, precision: Precision) -> Samples:
-        return networks[precision].start(speaker).push(window, pool, last=True)
+        inputs = window()
+        return network(precision).start(speaker).push(inputs, pool, last=True)
 
-    lanes = lanes or Lanes.measured(resources, partial(compute, precision=wanted[0]))
+    likely: Precision = "int16" if precision == "auto" else precision
+    lanes = lanes or Lanes.measured(resources, partial(compute, precision=likely))
     if precision == "auto":
         vocode = partial(compute, ThreadPool(lanes.threads))
-        precision = choose_precision("vocoder", "int16", vocode, lambda audio: audio, sample_rate)
-    return networks[precision], lanes
+        trial = partial(choose_precision, "vocoder", "int16", vocode, np.asarray, sample_rate)
+        precision = remembered_precision(folder, f"vocoder-{lanes.threads}", "int16", trial)
+    return network(precision), lanes
 
 
 def _speaker(inputs: Inputs) -> dict[str, Tensor]:

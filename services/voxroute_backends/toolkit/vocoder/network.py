@@ -2,8 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
+from itertools import pairwise
 from typing import TypeVar
+
+import numpy as np
 
 from voxroute_backends.toolkit.memory import reuse_freed_memory
 from voxroute_backends.toolkit.onnx.graph import Graph, UnsupportedGraphError, element_types
@@ -21,6 +24,9 @@ AUDIO = "audio"
 """The name of a vocoder's output."""
 # Other streams wait this long, and for the call that is under way.
 _STEP_SECONDS = 0.025
+# Layers with one row a frame are many and small, and gain by long windows. Those after them have
+# large tensors, and take a window in slices of at most so many frames.
+_SLICE_FRAMES = 48
 
 _Result = TypeVar("_Result")
 
@@ -49,6 +55,7 @@ class Network:
         self._steps = plan.steps
         last_reader = {name: step for step in plan.steps for name in step.inputs}
         self._spent = [{n for n in s.inputs if last_reader[n] is s} for s in plan.steps]
+        self._sliced_from = _start_of_upsampling(plan)
         self._vectors: Session | None = None
         if names := {f"{name}/vector": name for name in sorted(plan.vectors)}:
             part = graph.between({}, names)
@@ -75,6 +82,7 @@ class Run:
             (planned.start(conditions), planned.inputs, planned.output, spent)
             for planned, spent in zip(network._steps, network._spent, strict=True)
         ]
+        self._sliced_from = network._sliced_from
 
     def push(self, inputs: Mapping[str, Tensor], pool: ThreadPool, *, last: bool) -> Samples:
         """The samples that these further columns complete."""
@@ -91,9 +99,27 @@ class Run:
     ) -> Generator[CallList | None, None, Samples]:
         """None follows a step that did its work itself."""
         program, tensors = Program(threads), {n: Span.of(v[0].T) for n, v in inputs.items()}
+        yield from self._add_steps(program, slice(self._sliced_from), tensors, last)
+        if self._sliced_from is None:
+            yield from program.run()
+            return tensors[AUDIO].values().ravel()
+        name = self._steps[self._sliced_from][1][0]
+        whole, audio = tensors[name], []
+        yield from program.run()
+        slices = max(math.ceil(whole.rows / _SLICE_FRAMES), 1)
+        for start, end in pairwise(whole.rows * i // slices for i in range(slices + 1)):
+            tensors, is_last = {name: whole.between(start, end)}, last and end == whole.rows
+            yield from self._add_steps(program, slice(self._sliced_from, None), tensors, is_last)
+            yield from program.run()
+            audio.append(tensors[AUDIO].values().ravel())
+        return np.concatenate(audio)
+
+    def _add_steps(
+        self, program: Program, steps: slice, tensors: dict[str, Span], last: bool
+    ) -> Iterator[CallList | None]:
         for span in tensors.values():
             span.buffer.tensors += 1
-        for step, names, output, spent in self._steps:
+        for step, names, output, spent in self._steps[steps]:
             operands = [tensors[name] for name in names]
             if reads_values := step.reads_values(operands):
                 yield from program.run()
@@ -106,8 +132,17 @@ class Run:
                     program.release(buffer)
             if reads_values:
                 yield None
-        yield from program.run()
-        return tensors[AUDIO].values().ravel()
+
+
+def _start_of_upsampling(plan: Plan) -> int | None:
+    """The step from which a window can go on in slices, since it and the rest read one tensor."""
+    rates = [plan.timings[step.output].rate for step in plan.steps]
+    first = next((index for index, rate in enumerate(rates) if rate > 1), None)
+    if first is None or plan.normalised:  # A norm may have to see the whole sentence.
+        return None
+    rest = plan.steps[first:]
+    read = {name for step in rest for name in step.inputs} - {step.output for step in rest}
+    return first if [plan.timings[name].rate for name in read] == [1] else None
 
 
 def in_steps(

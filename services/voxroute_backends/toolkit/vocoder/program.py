@@ -49,6 +49,9 @@ class Span(NamedTuple):
     def within(cls, buffer: Buffer, rows: int, channels: int) -> "Span":
         return cls(buffer, round_up(buffer.address, 4 * CACHE_LINE), rows, channels, channels)
 
+    def between(self, start: int, end: int) -> "Span":
+        return self._replace(address=self.address + 4 * start * self.stride, rows=end - start)
+
     def values(self) -> Rows:
         shape, offset = (self.rows, self.channels), self.address - self.buffer.address
         if not self.rows:

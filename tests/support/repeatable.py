@@ -2,7 +2,8 @@
 
 
 def make_piper_repeatable(patch):
-    """Its noise cannot be seeded, and int16's rounding follows the windows' sizes."""
+    """Its noise cannot be seeded, and integers round by the CPU and the windows' sizes."""
     patch.setenv("VOXROUTE_PIPER_NOISE_SCALE", "0")
     patch.setenv("VOXROUTE_PIPER_NOISE_W_SCALE", "0")
+    patch.setenv("VOXROUTE_PIPER_FRONT_PRECISION", "fp32")
     patch.setenv("VOXROUTE_PIPER_VOCODER_PRECISION", "fp32")

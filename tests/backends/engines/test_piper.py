@@ -132,21 +132,33 @@ def test_a_resumed_segment_computes_only_what_will_be_heard():
 
 def test_speakers_reach_the_streamed_vocoder(tmp_path):
     def add_speakers(graph):
-        """Conditions the vocoder on a random speaker table, where VITS does."""
+        """Conditions the durations and the vocoder on a random speaker table, where VITS does."""
         # In a single-speaker export, the name `sid` has slipped onto the phoneme embeddings.
         next(tensor for tensor in graph.initializer if tensor.name == "sid").name = "embeddings"
         for node in graph.node:
             node.input[:] = ["embeddings" if name == "sid" else name for name in node.input]
-        table = np.random.default_rng(0).normal(0, 0.2, (2, 256, 1)).astype(np.float32)
-        graph.initializer.append(numpy_helper.from_array(table, "speaker_table"))
+        table = np.random.default_rng(0).normal(0, 0.2, (2, 256)).astype(np.float32)
+        graph.initializer.append(numpy_helper.from_array(table, "speaker_rows"))
+        graph.initializer.append(numpy_helper.from_array(np.array([-1]), "last_axis"))
         graph.input.append(helper.make_tensor_value_info("sid", TensorProto.INT64, [1]))
+        random = np.random.default_rng(1)
+        for name, shape in [("weight", (192, 256, 1)), ("bias", 192)]:
+            value = random.normal(0, 0.05, shape).astype(np.float32)
+            graph.initializer.append(numpy_helper.from_array(value, f"dp.cond.{name}"))
+        insert_after(
+            graph,
+            "/dp/pre/Conv_output_0",
+            lambda source, output: [
+                helper.make_node("Gather", ["speaker_rows", "sid"], ["row"]),
+                helper.make_node("Unsqueeze", ["row", "last_axis"], ["speaker"]),
+                helper.make_node("Conv", ["speaker", "dp.cond.weight", "dp.cond.bias"], ["pace"]),
+                helper.make_node("Add", [source, "pace"], [output]),
+            ],
+        )
         insert_after(
             graph,
             "/dec/conv_pre/Conv_output_0",
-            lambda source, output: [
-                helper.make_node("Gather", ["speaker_table", "sid"], ["speaker"]),
-                helper.make_node("Add", [source, "speaker"], [output]),
-            ],
+            lambda source, output: [helper.make_node("Add", [source, "speaker"], [output])],
         )
 
     speakers = {"num_speakers": 2, "speaker_id_map": {"bo": 1, "al": 0}, "default_speaker_id": 1}
@@ -158,7 +170,8 @@ def test_speakers_reach_the_streamed_vocoder(tmp_path):
         assert len(chunks) > 2
         expected = peer(path, TEXT, speaker_id=number)
         np.testing.assert_allclose(np.concatenate(chunks), expected, atol=1e-4)
-    assert not np.allclose(spoken[0][1], spoken[1][1], atol=1e-2)
+    assert not np.allclose(*(np.concatenate(chunks)[:9000] for chunks in spoken[:2]), atol=1e-2)
+    assert list(tmp_path.glob("graphs/*/front-int8.onnx"))  # It agreed with the stock graph.
 
 
 def test_a_graph_that_cannot_stream_speaks_whole_sentences(tmp_path, caplog):

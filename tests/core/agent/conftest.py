@@ -21,7 +21,11 @@ def speech():
     """The question at 16 kHz, with no silence around it."""
     name = "en_US-ljspeech-medium"
     settings = PiperSettings(
-        voices=[name], noise_scale=0, noise_w_scale=0, vocoder_precision="fp32"
+        voices=[name],
+        noise_scale=0,
+        noise_w_scale=0,
+        front_precision="fp32",
+        vocoder_precision="fp32",
     )
     engine = PiperEngine(settings, resources())
     rate = engine.load().voices[0].sample_rate

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 from voxroute_backends.phoneme import SPACE, Phoneme, Run, is_sound, split_runs
 from voxroute_backends.sample_texts import SampleTexts, sample_texts
 from voxroute_core.audio.samples import Samples, gain_to_target_db, silence
-from voxroute_core.audio.seam import SEAM_SECONDS
+from voxroute_core.audio.seam import SEAM_SECONDS, boundary_before
 from voxroute_core.base.errors import StartupError
 from voxroute_core.base.languages import canonical_tag, is_within, primary_language
 from voxroute_core.base.voice_id import Gender, VoiceId, is_voice_name
@@ -30,9 +30,9 @@ __all__ = [
     "FastPath", "Gender", "Hardware", "Hint", "Language", "Licence", "Phoneme", "RawWordTimes",
     "Reference", "Resources", "Run", "RunawayError", "SampleTexts", "Samples", "Section", "Speech",
     "StartupError", "TextReader", "TimedSpeech", "UnavailableError", "UnspeakableError", "UserPath",
-    "VoiceId", "VoiceInfo", "Word", "WordTime", "canonical_tag", "gain_to_target_db", "is_sound",
-    "is_voice_name", "is_within", "primary_language", "sample_texts", "silence", "split_runs",
-    "spoken_length",
+    "VoiceId", "VoiceInfo", "Word", "WordTime", "boundary_before", "canonical_tag",
+    "gain_to_target_db", "is_sound", "is_voice_name", "is_within", "primary_language",
+    "sample_texts", "silence", "split_runs", "spoken_length",
 ]  # fmt: skip
 
 Hardware = Literal["cpu", "cuda", "metal"]
@@ -180,10 +180,10 @@ class EngineRequest:
     """What `Engine.prepare` gave for this voice. Other segments share it."""
     resume_word: int = 0
     """The words before this one have been said already. An engine that times its words may give
-    silence in their place."""
+    silence up to the `boundary_before` it."""
     stop_words: range = range(0)
-    """If there are any, the speech is to stop `SEAM_SECONDS * stretch` after the start of one of
-    these, and only the words before that one are timed."""
+    """If there are any, the speech is to stop `SEAM_SECONDS * stretch` after the
+    `boundary_before` one of these, and only the words before that one are timed."""
 
     @property
     def max_seconds(self) -> float:

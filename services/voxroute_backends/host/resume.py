@@ -6,6 +6,7 @@ import numpy as np
 
 from voxroute_backends.engine import TimedSpeech
 from voxroute_core.audio.samples import Samples, audible_span, silence
+from voxroute_core.audio.seam import boundary_before
 from voxroute_core.base.words import RawWordTimes, WordTime
 
 _FADE_SECONDS = 0.005
@@ -20,7 +21,8 @@ def resumed(speech: TimedSpeech, sample_rate: int, first_word: int) -> TimedSpee
             if isinstance(output, RawWordTimes):
                 times = [time for time in output.times if time.word >= first_word]
                 if output.times and not is_found:
-                    seconds = times[0].start_seconds if times else output.times[-1].end_seconds
+                    seam = boundary_before(first_word, output.times)
+                    seconds = output.times[-1].end_seconds if seam is None else seam
                     cut, is_found, held = round(seconds * sample_rate), bool(times), []
                 if times and cut is not None:
                     shift = cut / sample_rate

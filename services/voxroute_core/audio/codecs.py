@@ -11,6 +11,8 @@ from voxroute_core.audio.samples import Samples
 
 _MPEG_RATES = (8_000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 _MAX_BIT_RATE = 96_000
+# Two MP3 frames, or an Ogg page with Opus's frame and look-ahead.
+_MOST_HELD_SAMPLES, _MOST_HELD_SECONDS = 2 * 1152, 0.09
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,12 @@ def open_codec(encoding: int, sample_rate: int) -> Codec:
 def bit_rate(sample_rate: int) -> int:
     """What the lossy encodings aim at."""
     return min(sample_rate * 8 // 3, _MAX_BIT_RATE)
+
+
+def held_seconds(encoding: int, sample_rate: int) -> float:
+    """The most audio that a codec keeps until it is given more."""
+    is_compressed = encoding in COMPRESSIONS
+    return max(_MOST_HELD_SAMPLES / sample_rate, _MOST_HELD_SECONDS) if is_compressed else 0.0
 
 
 def load_codecs() -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import soxr
 
-from voxroute_core.audio.codecs import open_codec
+from voxroute_core.audio.codecs import held_seconds, open_codec
 from voxroute_core.audio.pcm import SAMPLE_BYTES
 from voxroute_core.audio.samples import Samples, silence
 
@@ -21,6 +21,8 @@ class Encoder:
     def __init__(self, target_rate: int, encoding: int, frame_ms: int = 0) -> None:
         self.source_rate = self._target_rate = target_rate
         self._codec = open_codec(encoding, target_rate)
+        self.codec_seconds = held_seconds(encoding, target_rate)
+        """So much of the audio that counts as encoded may still be inside the codec."""
         self._frame_samples = round(target_rate * frame_ms / 1000)
         self._frame_bytes = self._frame_samples and self._frame_samples * SAMPLE_BYTES[encoding]
         self._resampler: soxr.ResampleStream | None = None

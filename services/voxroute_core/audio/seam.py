@@ -1,12 +1,26 @@
 """Joins two renderings of a sentence where one takes over from the other."""
 
+from collections.abc import Collection
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxroute_core.audio.samples import Samples, silence
+from voxroute_core.base.words import WordTime
 
 SEAM_SECONDS = 0.025
 """How far an excerpt's audio runs on. Half is for the fade, and half is a low voice's period."""
+# A word's sound begins up to 50 ms before its time, so a seam goes early in the gap before it.
+_SHARE_OF_GAP = 1 / 3
+
+
+def boundary_before(word: int, times: Collection[WordTime]) -> float | None:
+    """Where one rendering stops and the next starts. None if no word from there on is timed."""
+    start = min((time.start_seconds for time in times if time.word >= word), default=None)
+    if start is None:
+        return None
+    end = max((time.end_seconds for time in times if time.word < word), default=start)
+    return min(start, end + (start - end) * _SHARE_OF_GAP)
 
 
 class Seam:

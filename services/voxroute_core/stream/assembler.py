@@ -24,7 +24,7 @@ _SILENCE_CHUNK_SECONDS = 1.0
 _HEAD_SECONDS, _HEAD_START_SECONDS = 0.25, 0.002
 # An excerpt's closing silence is its sentence's own, so it is kept.
 _LONGEST_PAUSE_IN_EXCERPT = 2.0
-_FADE_MARGIN_SECONDS = 0.04
+_FADE_MARGIN_SECONDS, _FLUSH_STEP_SECONDS = 0.04, 0.01
 
 
 class AudioAssembler:
@@ -69,7 +69,7 @@ class AudioAssembler:
         self, segment: Segment, output: AsyncIterator[RawAudio | RawWordTimes], *, resumes: bool
     ) -> None:
         """If it `resumes`, the audio starts at a word in mid-sentence."""
-        began, trimmer = self.seconds, None
+        began, trimmer = None, None
         self.timeline.restart()
         self._seam = None  # A failed attempt's last moments are said again.
         async for item in output:
@@ -86,13 +86,16 @@ class AudioAssembler:
             if trimmer.has_spoken and len(samples):
                 samples = amplified(samples, segment.volume)
                 if self._open_seam:
-                    samples, began = self._joined(samples, rate), self.seconds
+                    samples = self._joined(samples, rate)
+                # Only now, since the excerpt before may have faded out meanwhile.
+                began = self.seconds if began is None else began
                 if segment.stops:
                     self._seam = self._seam or Seam(rate)
                     samples = self._seam.push(samples)
                 self._send_times(segment, began, trimmer, self.seconds + len(samples) / rate)
                 await self._send_speech(samples, rate)
         if trimmer and trimmer.has_spoken:
+            began = self.seconds if began is None else began
             self._send_times(segment, began, trimmer, math.inf)
         if trimmer and not segment.stops:
             self._send(trimmer.finish(), trimmer.sample_rate, audible=False)
@@ -104,7 +107,7 @@ class AudioAssembler:
         if self._seam:
             self._open_seam, self._seam = self._seam, None
             seconds = self._events.playback.seconds_in_hand() - _FADE_MARGIN_SECONDS
-            self._fade_timer = asyncio.get_running_loop().call_later(seconds, self._fade_out)
+            self._fade_timer = asyncio.get_running_loop().call_later(seconds, self._stall)
 
     def end_early(self, segment: Segment) -> None:
         """Closes a segment whose backend failed after its last word."""
@@ -147,6 +150,13 @@ class AudioAssembler:
     def _fade_out(self) -> None:
         if seam := self._take_open_seam():
             self._send(seam.fade_out(), seam.sample_rate, audible=True)
+
+    def _stall(self) -> None:
+        """Silence follows the last word until a frame, resampler or codec has let its end go."""
+        self._fade_out()
+        rate, due = self._encoder.source_rate, self.seconds + self._encoder.codec_seconds
+        while self._encoded_seconds < due - 1 / rate:
+            self._send(silence(round(_FLUSH_STEP_SECONDS * rate)), rate, audible=False)
 
     def _take_open_seam(self) -> Seam | None:
         if self._fade_timer:

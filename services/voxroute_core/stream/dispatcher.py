@@ -45,7 +45,7 @@ class SegmentDispatcher:
 
     def switch(self, options: SpeechOptions, role: Role, text_start: int) -> None:
         if chosen := self._placement.switch(options, role):
-            at_seconds = self._assembler.seconds
+            at_seconds, text_start = self._assembler.seconds, max(text_start, self.said_until)
             self._events.put(
                 events_pb2.Switched(chosen=chosen, text_start=text_start, at_seconds=at_seconds)
             )

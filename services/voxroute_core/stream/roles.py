@@ -99,9 +99,8 @@ class RoleFinder:
             return self._among_the_voices(text)
         found = tracker.evident_in(text, self._spoken)
         self._drafts_language = (found, text) if found and sentence.is_draft else None
-        if sentence.is_draft:
-            is_clear = primary_language(found) in self._spoken if found else not self._doubts(text)
-            return (found or tracker.current) if is_clear else None
+        if sentence.is_draft:  # Names alone show no language, and the rest may be in any.
+            return found if found and primary_language(found) in self._spoken else None
         if found is None and self._is_first and not tracker.is_settled:
             text = await self._sentences.opening(may_wait=self._doubts(text))
             found = tracker.evident_in(text, self._spoken)

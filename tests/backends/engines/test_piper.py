@@ -11,6 +11,7 @@ from tests.support.conversations import of_kind
 from tests.support.engines import chunks_of, outputs_of, resources, samples_of, words_of
 from tests.support.gate import FrontErrors, SoundErrors, stock_durations
 from tests.support.stock_graphs import StockPiper
+from voxroute_backends.engine import boundary_before
 from voxroute_backends.engines.piper.engine import PiperEngine
 from voxroute_backends.engines.piper.files import REPOSITORY, hub_path, voice_files
 from voxroute_backends.engines.piper.front_graph import _Writer
@@ -124,7 +125,7 @@ def test_a_resumed_segment_computes_only_what_will_be_heard():
     engine, voice = load(DEFAULT)
     request = {"text": TEXT, "voice": f"piper/{DEFAULT}", "words": words_of(TEXT)}
     (times,) = of_kind(outputs_of(engine, **request), RawWordTimes)
-    cut = round(times.times[6].start_seconds * voice.sample_rate)
+    cut = round(boundary_before(6, times.times) * voice.sample_rate)
     whole, resumed = samples_of(engine, **request), samples_of(engine, **request, resume_word=6)
     assert not resumed[: cut - 512].any()
     np.testing.assert_allclose(resumed[cut:], whole[cut:], atol=0.02)

@@ -102,10 +102,11 @@ def test_a_word_across_runs_is_timed_once_before_any_of_its_audio():
     [
         ([[0, 1, 2, 3], [4]], [[(0, 0, 1), (1, 1, 2)], 2025]),
         ([[0, 1], [2, 3]], [[(0, 0, 1), (1, 1, 2)], 2000, 25]),
+        ([[0, 1, None, None, None, 2]], [[(0, 0, 1), (1, 1, 2)], 3025]),
         ([[0, 1, 3]], [[(0, 0, 1), (1, 1, 2)], 2025]),
     ],
 )
-def test_an_excerpt_runs_just_past_the_start_of_the_word_that_it_leaves(runs, expected):
+def test_an_excerpt_runs_just_past_the_boundary_before_the_word_that_it_leaves(runs, expected):
     assert spoken(runs, sample_rate=1000, stop_words=range(2, 3)) == expected
 
 

@@ -1,7 +1,9 @@
 """Speech that begins on a sentence's first words."""
 
 import asyncio
+import io
 
+import av
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from tests.support.conversations import of_kind
 from tests.support.fakes import SECONDS_PER_WORD, ToneEngine
 from tests.support.servers import Heard, eventually, hear, metric
 from voxroute import Rerouted
+from voxroute_core.stream import assembler
 
 __all__ = ["fleet"]
 
@@ -32,6 +35,17 @@ async def router(servers, engine):
 
 def asked(engine):
     return [(r.text, r.resume_word, r.stop_words) for r in engine.requests]
+
+
+def decoded_so_far(heard):
+    rate = heard.started.sample_rate
+    try:
+        with av.open(io.BytesIO(b"".join(heard.chunks))) as file:
+            resample = av.AudioResampler("flt", "mono", rate).resample
+            frames = [part for frame in file.decode(audio=0) for part in resample(frame)]
+    except (av.FFmpegError, IndexError):  # Too little to tell the format by.
+        frames = []
+    return np.concatenate([np.zeros(0), *(frame.to_ndarray()[0] for frame in frames)])
 
 
 def check_each_word_once(heard, text=TEXT):
@@ -99,6 +113,58 @@ async def test_a_writer_that_stalls_is_heard_up_to_a_word_and_then_goes_on(route
     check_each_word_once(heard)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"frame_ms": 120},
+        {"sample_rate": 8000},
+        {"encoding": "ogg_opus"},
+        {"encoding": "mp3", "sample_rate": 8000},
+        {"encoding": "aac"},
+    ],
+)
+async def test_no_format_holds_back_the_end_of_the_word_before_a_stall(
+    router, monkeypatch, options
+):
+    monkeypatch.setattr(assembler, "_FADE_MARGIN_SECONDS", 60)
+    heard = Heard([])
+
+    def has_faded_out():
+        if not heard.chunks:
+            return False
+        samples = heard.samples if "encoding" not in options else decoded_so_far(heard)
+        seconds = len(samples) / heard.started.sample_rate
+        return seconds > 4 * SECONDS_PER_WORD and np.abs(samples[-24:]).max() < 0.01
+
+    async def deltas():
+        yield START
+        await eventually(has_faded_out)
+        yield "too."
+
+    async for event in router.client.synthesize(deltas(), **options):
+        heard.events.append(event)
+    assert [word.spoken for word in words_of(heard)] == [*START.split(), "too"]
+
+
+async def test_word_times_count_a_fade_while_the_backend_works(router, engine, monkeypatch):
+    monkeypatch.setattr(assembler, "_FADE_MARGIN_SECONDS", 0.8)
+    heard = Heard([])
+
+    async def deltas():
+        yield START
+        await eventually(lambda: words_of(heard)[3:] and len(heard.samples) >= 24_000)
+        engine.hold()
+        yield TEXT.removeprefix(START)
+        await eventually(lambda: heard.samples[-1] == 0)
+        faded_at.append(len(heard.samples) / 24_000)
+        engine.let_go()
+
+    faded_at = []
+    async for event in router.client.synthesize(deltas()):
+        heard.events.append(event)
+    assert words_of(heard)[4].start_seconds == pytest.approx(faded_at[0], abs=1e-3)
+
+
 async def test_a_long_sentence_goes_on_from_further_drafts(router, engine):
     async def deltas():
         yield START
@@ -144,6 +210,27 @@ async def test_a_draft_is_spoken_in_its_own_language(router, engine):
 
     await hear(router.client, deltas())
     assert {request.voice.name for request in engine.requests} == {"es"}
+
+
+async def test_a_draft_of_names_waits_until_its_language_shows(router, engine):
+    async def deltas():
+        yield "Maria Gonzalez de la Cruz y Ortega Lopez "
+        await asyncio.sleep(0.1)
+        yield "es la nueva directora de nuestra oficina."
+
+    await hear(router.client, deltas())
+    assert {request.voice.name for request in engine.requests} == {"es"}
+
+
+async def test_a_change_of_language_after_an_excerpt_is_reported_where_it_is_heard(router, engine):
+    async def deltas():
+        yield "The Lord of the Rings and the Hobbit "
+        await eventually(lambda: engine.requests)
+        yield "son dos de los libros que más me gustan y que siempre llevo en mis viajes."
+
+    heard = await hear(router.client, deltas())
+    (switched,) = of_kind(heard.events, voxroute.Switched)
+    assert switched.text_start == next(w.text_start for w in words_of(heard) if w.follows_seam)
 
 
 async def test_an_interruption_after_a_seam_knows_what_was_heard(router):

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from voxroute_backends.engine import SEAM_SECONDS, EngineRequest, Speech, TimedSpeech
+from voxroute_backends.engine import (
+    SEAM_SECONDS,
+    EngineRequest,
+    Speech,
+    TimedSpeech,
+    boundary_before,
+)
 from voxroute_backends.phoneme import Run
 from voxroute_backends.toolkit.phonemes.seams import best_stop
 from voxroute_core.audio.samples import silence
@@ -44,7 +50,7 @@ def timed_speech(
 ) -> TimedSpeech:
     """The runs' audio, each after the times of its words."""
     runs = list(runs)
-    stop = best_stop(runs, request.stop_words) if request.stop_words else math.inf
+    stop = best_stop(runs, request.stop_words) if request.stop_words else None
     first_word_is_due = any(map(_words, runs))
     times: dict[int, WordTime] = {}
     unspoken: list[tuple[float, Reading]] = []
@@ -65,11 +71,11 @@ def timed_speech(
         # or the host would take it that no times are coming.
         if _words(run) & _words(following) or (first_word_is_due and not times):
             continue
-        if said := [time for time in times.values() if time.word < stop]:
+        if said := [time for time in times.values() if stop is None or time.word < stop]:
             yield RawWordTimes(said)
         heard_from = _heard_from(times.values(), request.resume_word)
-        unsaid = (time.start_seconds for time in times.values() if time.word >= stop)
-        heard_to = min(unsaid, default=math.inf) + SEAM_SECONDS * request.stretch
+        seam = None if stop is None else boundary_before(stop, times.values())
+        heard_to = math.inf if seam is None else seam + SEAM_SECONDS * request.stretch
         while unspoken and unspoken[0][0] < heard_to:
             began, reading = unspoken.pop(0)
             heard = Heard(min(max(heard_from - began, 0.0), reading.seconds), heard_to - began)
@@ -92,8 +98,8 @@ def _up_to(speech: Speech, count: float) -> Speech:
 def _heard_from(times: Collection[WordTime], resume_word: int) -> float:
     if not any(time.word < resume_word for time in times):
         return 0.0
-    starts = (time.start_seconds for time in times if time.word >= resume_word)
-    return min(starts, default=max(time.end_seconds for time in times))
+    seam = boundary_before(resume_word, times)
+    return max(time.end_seconds for time in times) if seam is None else seam
 
 
 def _words(run: Run) -> set[int]:

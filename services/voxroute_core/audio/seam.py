@@ -53,5 +53,6 @@ class Seam:
         return self._tail[:lag], np.concatenate([faded, following[size:]])
 
     def fade_out(self) -> Samples:
-        """For when nothing follows in time."""
-        return self._tail * np.linspace(1, 0, len(self._tail), dtype=np.float32) ** 2
+        """For when nothing follows in time. It is short, since what it says will be said again."""
+        half = len(self._tail) // 2
+        return self._tail[:half] * np.linspace(1, 0, half, dtype=np.float32) ** 2

@@ -24,5 +24,5 @@ def test_a_voice_goes_on_without_a_click_or_a_dip(hertz, phase):
 def test_with_nothing_to_follow_it_fades_to_silence():
     seam = Seam(RATE)
     ending = np.concatenate([seam.push(np.ones(1000, np.float32)), seam.fade_out()])
-    assert (len(ending), ending[-1]) == (1000, 0)
+    assert (len(ending), ending[-1]) == (700, 0)  # Half of the 600 that ran on.
     assert np.abs(np.diff(ending)).max() < 0.01

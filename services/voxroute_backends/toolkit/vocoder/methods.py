@@ -17,6 +17,9 @@ _MIN_INT16_CHANNELS, _MIN_INT8_CHANNELS = 64, 32
 _MIN_INT8_TAPS = 3
 # It takes about the memory that Winograd's method does with a tile of this size.
 _MIN_INT8_TILE = 6
+# Layers of so many channels and taps spend their time mixing, and are worth a larger tile. The
+# next size would add 4 to 13 dB of noise.
+_WIDE, _LONG, _LARGE_TILE = 128, 7, 8
 
 _Number = TypeVar("_Number", int, Value)
 
@@ -48,6 +51,8 @@ class Method:
             unpaired, paired = range(2), range(2, HartleyTiling.points)
             return cls(HartleyTiling(taps), (Run(Int16(), unpaired), Run(Int8Pairs(), paired)))
         products = Int16() if precision != "fp32" and channels >= _MIN_INT16_CHANNELS else Fp32()
+        if isinstance(products, Int16) and pays and channels >= _WIDE and taps >= _LONG:
+            tile = _LARGE_TILE
         tiling = Tiling.fitting(taps, tile, products.most_points)
         return cls(tiling, (Run(products, range(tiling.points)),))
 

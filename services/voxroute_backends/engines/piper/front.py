@@ -19,7 +19,7 @@ class Encoding(NamedTuple):
 
 class PublishedFront:
     def __init__(self, graph: Path | bytes, threads: int) -> None:
-        self._session = Session(graph, threads)
+        self._session = Session(graph, threads, keep_memory=False)
 
     def encode(self, inputs: Inputs) -> Encoding:
         outputs = self._session.run(**inputs)
@@ -28,7 +28,7 @@ class PublishedFront:
 
 class Int8Front:
     def __init__(self, graph: Path | bytes, threads: int) -> None:
-        self._session = Session(graph, threads)
+        self._session = Session(graph, threads, keep_memory=False)
         self._random = np.random.default_rng()
 
     def encode(self, inputs: Inputs, durations: Tensor | None = None) -> Encoding:

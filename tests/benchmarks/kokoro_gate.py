@@ -7,6 +7,7 @@ as JSON, for the voices that are named, or for all.
 import json
 import sys
 from dataclasses import asdict
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,6 +26,7 @@ from tests.support.gate import (
 from tests.support.stock_graphs import StockKokoro
 from voxroute_backends.engines.kokoro.calibrate.cases import _sentences
 from voxroute_backends.engines.kokoro.engine import KokoroEngine
+from voxroute_backends.engines.kokoro.front import needs_precise_timing
 from voxroute_backends.engines.kokoro.settings import KokoroSettings
 from voxroute_backends.engines.kokoro.stock import SAMPLE_RATE
 from voxroute_backends.engines.kokoro.voices import style_for
@@ -61,9 +63,10 @@ class Gate:
         for tokens, style in self._passages(voice):
             stock = kept(self._stock.path, self._stock.front, tokens, style)
             if model.front_precision == "int8":
-                ours = model.front.in_int8(tokens, style)
+                encode = partial(model.front.in_int8, precise=needs_precise_timing(voice.blend))
+                ours = encode(tokens, style)
                 errors.add_durations(ours.durations, stock["durations"])
-                ours = model.front.in_int8(tokens, style, stock["durations"])
+                ours = encode(tokens, style, stock["durations"])
             else:
                 ours = model.front.as_published(tokens, style)
                 errors.add_durations(ours.durations, stock["durations"])

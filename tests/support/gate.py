@@ -85,9 +85,9 @@ def stock_timing_and_pitch(engine, stock=None):
     front = engine._model.front
     in_int8 = front.in_int8
 
-    def encode(tokens, style):
+    def encode(tokens, style, precise):
         given = stock or front.as_published(tokens, style)
-        return replace(in_int8(tokens, style, given.durations), f0=given.f0)
+        return replace(in_int8(tokens, style, given.durations, precise=precise), f0=given.f0)
 
     return patch.object(front, "in_int8", encode)
 

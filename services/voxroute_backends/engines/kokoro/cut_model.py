@@ -18,7 +18,12 @@ from voxroute_backends.engine import (
 from voxroute_backends.engines.kokoro import graphs
 from voxroute_backends.engines.kokoro.decoder import Decoder
 from voxroute_backends.engines.kokoro.durations import FRAME_SECONDS, phoneme_spans
-from voxroute_backends.engines.kokoro.front import Encoding, Front, FrontPrecision
+from voxroute_backends.engines.kokoro.front import (
+    Encoding,
+    Front,
+    FrontPrecision,
+    needs_precise_timing,
+)
 from voxroute_backends.engines.kokoro.generator import Generator, Sentence
 from voxroute_backends.engines.kokoro.model import Model
 from voxroute_backends.engines.kokoro.predictor import MAX_BLEND_SPREAD, Predictor, blend_position
@@ -122,9 +127,11 @@ class CutModel(Model):
 
     def read(self, tokens: Sequence[int], blend: Blend, request: EngineRequest) -> Reading:
         is_windowed = request.cost_profile == _WINDOWED
-        in_int8 = is_windowed and self.front_precision == "int8"
-        encode = self.front.in_int8 if in_int8 else self.front.as_published
-        encoding = encode(tokens, style_for(blend, len(tokens)))
+        style = style_for(blend, len(tokens))
+        if is_windowed and self.front_precision == "int8":
+            encoding = self.front.in_int8(tokens, style, precise=needs_precise_timing(blend))
+        else:
+            encoding = self.front.as_published(tokens, style)
 
         def speak(heard: Heard) -> Speech:
             if self.predictor and is_windowed:

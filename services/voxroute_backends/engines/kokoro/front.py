@@ -4,17 +4,25 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from voxroute_backends.engines.kokoro.stock import text_inputs
+from voxroute_backends.engines.kokoro.voices import Blend
 from voxroute_backends.toolkit.memory import release_free_memory
 from voxroute_backends.toolkit.onnx.session import Session, Tensor
 
 FrontPrecision = Literal["fp32", "int8"]
 _IDLE_SECONDS = 60
+# A whisper is always on the edge of being voiced, and ALBERT's rounding tips it over.
+_WHISPERING_VOICES = {"af_nicole"}
+
+
+def needs_precise_timing(blend: Blend) -> bool:
+    return any(voice.name in _WHISPERING_VOICES for voice, _ in blend)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,14 +57,24 @@ class Front:
         )
 
     def in_int8(
-        self, tokens: Sequence[int], style: Tensor, durations: Tensor | None = None
+        self,
+        tokens: Sequence[int],
+        style: Tensor,
+        durations: Tensor | None = None,
+        *,
+        precise: bool = False,
     ) -> Encoding:
         """Given `durations` replace its own, so that its pitch can be compared frame by frame."""
         if self._published and time.monotonic() - self._published_used_at > _IDLE_SECONDS:
             self._published = None
             release_free_memory()
-        timing = self._timing.run(input_ids=text_inputs(tokens, style)["input_ids"], style=style)
+        session = self._precise_timing if precise else self._timing
+        timing = session.run(input_ids=text_inputs(tokens, style)["input_ids"], style=style)
         if durations is None:
             durations = np.rint(timing["lengths"]).clip(min=1).astype(np.int64)
         pitch = self._pitch.run(states=timing["states"].repeat(durations, axis=0), style=style)
         return Encoding(tokens=tokens, style=style, durations=durations, **pitch)
+
+    @cached_property
+    def _precise_timing(self) -> Session:
+        return Session(self._folder / "timing-precise.onnx", self._threads)

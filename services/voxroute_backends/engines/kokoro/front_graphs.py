@@ -1,7 +1,7 @@
-"""Writes Kokoro's encoder anew from the published weights, as two graphs that multiply in 8 bits.
+"""Writes Kokoro's encoder anew from the published weights, as graphs that multiply in 8 bits.
 
 `timing` reads the tokens, and gives their durations and states. `pitch` takes a state for each
-unit of duration, and gives the prosody and the pitch.
+unit of duration, and gives the prosody and the pitch. `timing-precise` keeps ALBERT in floats.
 """
 
 from collections.abc import Iterator
@@ -29,11 +29,14 @@ def front_graphs(published: Graph) -> Iterator[tuple[str, bytes]]:
     states, _ = encoder.timing()
     twice = observer.add("Concat", states, states, axis=1)  # About the usual duration.
     encoder.pitch(observer.reshape(twice, -1, _STATE))
-    layers = Int8Layers(observer.spreads(_examples()))
-    encoder = _Encoder(published, layers)
-    states, durations = encoder.timing()
-    inputs = {"input_ids": INT64, "style": FLOAT}
-    yield "timing.onnx", layers.export(inputs, {"states": states, "lengths": durations})
+    spreads = observer.spreads(_examples())
+    but_albert = {name: spread for name, spread in spreads.items() if "albert" not in name}
+    for name, measured in [("timing", spreads), ("timing-precise", but_albert)]:
+        layers = Int8Layers(measured)
+        encoder = _Encoder(published, layers)
+        states, durations = encoder.timing()
+        inputs = {"input_ids": INT64, "style": FLOAT}
+        yield f"{name}.onnx", layers.export(inputs, {"states": states, "lengths": durations})
     prosody, f0 = encoder.pitch("states")
     inputs = {"states": FLOAT, "style": FLOAT}
     yield "pitch.onnx", layers.export(inputs, {"prosody": prosody, "f0": f0})

@@ -74,12 +74,14 @@ class Observer(Layers):
 
 
 class Int8Layers(Layers):
+    """Products that have no spread stay in floats."""
+
     def __init__(self, spreads: Mapping[str, Spread]) -> None:
         super().__init__()
         self._spreads = spreads
 
     def linear(self, rows: str, weights: Tensor, bias: Tensor, name: str = "") -> str:
-        if not name:
+        if name not in self._spreads:
             return super().linear(rows, weights, bias)
         add = self.add
         rows, weights, offset = self._evened(rows, weights, name)
@@ -90,7 +92,7 @@ class Int8Layers(Layers):
         return add("Add", add("Mul", product, peaks), bias + offset)
 
     def convolution(self, rows: str, weights: Tensor, bias: Tensor, name: str = "") -> str:
-        if not name:
+        if name not in self._spreads:
             return super().convolution(rows, weights, bias)
         outputs, inputs, taps = weights.shape
         padded, weights, offsets = self._evened(

@@ -21,8 +21,8 @@ from voxroute_backends.toolkit.vocoder.rows import Rows, address_of, aligned, ro
 from voxroute_backends.toolkit.vocoder.thread_pool import SCRATCH_FLOATS
 from voxroute_backends.toolkit.vocoder.winograd import MAX_TAPS
 
-# A block's transformed input should stay in a core's own cache, beside its rows.
-_BLOCK_FLOATS = 48_000
+# A block's transformed input should stay in a core's first cache, if it has few channels.
+_BLOCK_FLOATS = 12_000
 # With fewer through each weight, a block waits for its weights to arrive from memory.
 _MIN_BLOCK_ROWS = 24
 # The work on each channel, beside the mixing, is about that of mixing it with so many more.

@@ -166,10 +166,12 @@ def test_speakers_reach_the_streamed_vocoder(tmp_path):
     path = edited_voice(tmp_path, add_speakers, **speakers)
     engine, voice = load("custom", tmp_path, tmp_path)
     assert voice.speakers == ["al", "bo"]
-    spoken = [chunks_of(engine, TEXT, f"piper/custom{suffix}") for suffix in ("@al", "@bo", "")]
+    # Long enough for three windows, however fast they grow.
+    text = f"{TEXT[:-1]}, and wait for us by the old stone steps."
+    spoken = [chunks_of(engine, text, f"piper/custom{suffix}") for suffix in ("@al", "@bo", "")]
     for number, chunks in zip((0, 1, None), spoken, strict=True):
         assert len(chunks) > 2
-        expected = peer(path, TEXT, speaker_id=number)
+        expected = peer(path, text, speaker_id=number)
         np.testing.assert_allclose(np.concatenate(chunks), expected, atol=1e-4)
     assert not np.allclose(*(np.concatenate(chunks)[:9000] for chunks in spoken[:2]), atol=1e-2)
     assert list(tmp_path.glob("graphs/*/front-int8.onnx"))  # It agreed with the stock graph.

@@ -35,7 +35,8 @@ from voxroute_core.settings.loader import SettingsLoader
 
 PUBLISHED_VOICES = 54
 BLENDS = ["af_heart:2+af_bella", "af_heart+am_michael", "am_onyx:9+bf_alice"]
-FRONT_TEXTS, FRONT_TOKENS, SOUND_TEXTS = 8, 80, 3
+FRONT_TOKENS = 1000  # With fewer, 99.9% would mean all.
+PASSAGE_TOKENS, SOUND_TEXTS = 80, 3
 
 
 class Speaker:
@@ -89,10 +90,10 @@ class Gate:
         """Short lines are joined, since in them a single frame is more than 2%. The front was
         fitted on no text, so all of a language's lines serve."""
         lines, text, found = [line for block in voice.lines for line in block], "", []
-        while lines and len(found) < FRONT_TEXTS:
+        while lines and sum(len(tokens) for tokens, _ in found) < FRONT_TOKENS:
             text = f"{text} {lines.pop()}".strip()
             tokens, style = self._inputs(voice, text)
-            if len(tokens) >= FRONT_TOKENS:
+            if len(tokens) >= PASSAGE_TOKENS:
                 found.append((tokens, style))
                 text = ""
         return found

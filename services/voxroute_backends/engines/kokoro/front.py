@@ -17,12 +17,12 @@ from voxroute_backends.toolkit.onnx.session import Session, Tensor
 
 FrontPrecision = Literal["fp32", "int8"]
 _IDLE_SECONDS = 60
-# A whisper is always on the edge of being voiced, and ALBERT's rounding tips it over.
-_WHISPERING_VOICES = {"af_nicole"}
+# With ALBERT in 8 bits, the pitch or the durations of these stray too far.
+_PRECISE_VOICES = {"af_nicole", "jf_nezumi"}
 
 
 def needs_precise_timing(blend: Blend) -> bool:
-    return any(voice.name in _WHISPERING_VOICES for voice, _ in blend)
+    return any(voice.name in _PRECISE_VOICES for voice, _ in blend)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <asm/prctl.h>
 #include <cpuid.h>
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,13 @@ static void answer(int number, siginfo_t *info, void *context) {
     }
     registers[REG_RAX] = a, registers[REG_RBX] = b, registers[REG_RCX] = c, registers[REG_RDX] = d;
     registers[REG_RIP] += 2;
+}
+
+// Python's fault handler would take the trap for a crash, so no other handler is let in.
+int sigaction(int number, const struct sigaction *action, struct sigaction *before) {
+    int (*real)(int, const struct sigaction *, struct sigaction *) = dlsym(RTLD_NEXT, "sigaction");
+    int is_other = number == SIGSEGV && action && action->sa_sigaction != answer;
+    return real(number, is_other ? NULL : action, before);
 }
 
 __attribute__((constructor)) static void start(void) {

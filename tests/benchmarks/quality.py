@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import soxr
 
 from tests.benchmarks.common import Result
@@ -18,6 +19,8 @@ from voxroute_core.audio.samples import audible_span
 
 # Kokoro's predictor was neither fitted nor validated on them.
 SENTENCES = Path(__file__).with_name("quality_sentences.txt").read_text().splitlines()
+# Both models take as long over one sentence as over several.
+GROUPS = [SENTENCES[start : start + 5] for start in range(0, len(SENTENCES), 5)]
 WHISPER = "whisper-base"
 MAX_WER_POINTS, MAX_DNSMOS = 0.5, 0.05
 
@@ -27,18 +30,19 @@ class Scorer:
         self._whisper, self._dnsmos = Whisper(str(model_folder(WHISPER))), Dnsmos()
 
     def scores(self, label, speak, sample_rate, done=0):
-        """For each sentence after the first `done`. No caller hears the silence at the ends."""
-        for number, text in enumerate(SENTENCES[done:], done + 1):
-            samples = speak(text)
-            audio = soxr.resample(samples[slice(*audible_span(samples))], sample_rate, 16_000)
+        """For each group after the first `done`. No caller hears the silence at the ends."""
+        for number, group in enumerate(GROUPS[done:], done + 1):
+            clips = (clip[slice(*audible_span(clip))] for clip in map(speak, group))
+            joined = np.concatenate([np.pad(clip, (0, sample_rate * 3 // 10)) for clip in clips])
+            audio = soxr.resample(joined, sample_rate, 16_000)
             heard, dnsmos = self._whisper.transcribe(audio), self._dnsmos.score(audio)
-            print(f"{label}: {number} of {len(SENTENCES)}", file=sys.stderr, flush=True)
-            yield {"text": text, "heard": heard, "dnsmos": dnsmos}
+            print(f"{label}: {number} of {len(GROUPS)}", file=sys.stderr, flush=True)
+            yield {"text": " ".join(group), "heard": heard, "dnsmos": dnsmos}
 
 
 def stock_scores(voice, scorer):
-    """Kept after every sentence, so a run that is stopped goes on from there."""
-    key = "\n".join([file_sha256(voice.model), WHISPER, *SENTENCES])
+    """Kept after every group, so a run that is stopped goes on from there."""
+    key = "\n".join([file_sha256(voice.model), WHISPER, *map(" ".join, GROUPS)])
     path = BUILD / "quality" / f"{voice.name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     kept = json.loads(path.read_bytes()) if path.exists() else []
@@ -60,7 +64,7 @@ def compare(voice, scorer):
     dnsmos, stock_dnsmos = (fmean(score["dnsmos"] for score in scores) for scores in (ours, theirs))
     yield Result(
         f"{voice.title}, Whisper WER",
-        f"{wer:.2f}%; stock {stock_wer:.2f}%, over {len(ours)} sentences",
+        f"{wer:.2f}%; stock {stock_wer:.2f}%, over {len(SENTENCES)} sentences",
         f"within {MAX_WER_POINTS} points",
         abs(wer - stock_wer) <= MAX_WER_POINTS,
     )

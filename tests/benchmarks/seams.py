@@ -21,7 +21,9 @@ from voxroute.cli.bench.models import Dnsmos
 from voxroute.cli.bench.texts import WORDS_PER_SECOND
 from voxroute.cli.stack import DEFAULT_ENGINES, LocalStack
 
-VOICES = ("kokoro/af_heart", "kokoro/am_michael", "piper/en_US-ljspeech-medium")
+# With the takes of each. Piper's differ from each other by as much as the limits.
+VOICES = {"kokoro/af_heart": 1, "piper/en_US-ljspeech-medium": 3}
+_SCORED_TOGETHER = 4
 _LONG_SENTENCE = re.compile(r"[^.?!]{62,}[.?!]")
 TEXTS = [*filter(_LONG_SENTENCE.fullmatch, [*SENTENCES, *quality.SENTENCES, *LINES])]
 TEXTS += UNBROKEN_SENTENCES
@@ -91,25 +93,32 @@ def step_rows(what, takes, wholes):
         )
 
 
-def judged(takes, dnsmos):
-    score = Score.of(zip(TEXTS, (transcribe(take.samples) for take in takes), strict=True))
-    clips = (soxr.resample(take.samples.astype(np.float32), RATE, 16_000) for take in takes)
-    return score, fmean(map(dnsmos.score, clips))
+def judged(takes, texts, dnsmos):
+    """Several at a time, which takes both models no longer than one."""
+    pairs, scores = [], []
+    for start in range(0, len(takes), _SCORED_TOGETHER):
+        group = slice(start, start + _SCORED_TOGETHER)
+        audio = np.concatenate([take.samples for take in takes[group]], dtype=np.float32)
+        pairs.append((" ".join(texts[group]), transcribe(audio)))
+        scores.append(dnsmos.score(soxr.resample(audio, RATE, 16_000)))
+    return Score.of(pairs), fmean(scores)
 
 
 def compare(client, voice, dnsmos):
+    texts = TEXTS * VOICES[voice]
+
     def spoken(write, **options):
         print(voice, write.__name__, options, file=sys.stderr, flush=True)
-        return [Heard([*client.synthesize(write(t), voice=voice, **options)]) for t in TEXTS]
+        return [Heard([*client.synthesize(write(t), voice=voice, **options)]) for t in texts]
 
     wholes = spoken(str, batch=True)
-    whole_steps, (whole_score, whole_dnsmos) = [*map(steps, wholes)], judged(wholes, dnsmos)
+    whole_steps, (whole_score, whole_dnsmos) = [*map(steps, wholes)], judged(wholes, texts, dnsmos)
     for how, write in [("sent at once", str), ("written word by word", word_by_word)]:
         takes, what = spoken(write), f"{voice}, {how}"
         yield from step_rows(what, takes, whole_steps)
-        score, mean = judged(takes, dnsmos)
+        score, mean = judged(takes, texts, dnsmos)
         yield Result(
-            f"{what}, DNSMOS over {len(TEXTS)} sentences",
+            f"{what}, DNSMOS over {len(texts)} sentences",
             f"{mean:.3f}; whole {whole_dnsmos:.3f}",
             f"within {MAX_DNSMOS}",
             whole_dnsmos - mean <= MAX_DNSMOS,

@@ -18,7 +18,7 @@ from tests.support.gate import (
 )
 from tests.support.stock_graphs import StockPiper
 from tests.support.whisper import BUILD
-from voxroute_backends.engines.piper.front import Int8Front
+from voxroute_backends.engines.piper.front import RewrittenFront
 
 PIPER_VOICES = [
     "en_US-ljspeech-medium",
@@ -46,17 +46,17 @@ def piper(name):
     """Its pitch is not a number of its own, so its sound is given only the stock durations."""
     voice, stock, front, sound = Piper(name), StockPiper(name), FrontErrors(), SoundErrors()
     frontend, model = voice.engine._voices[name]
-    in_int8 = isinstance(model.front, Int8Front)
+    is_rewritten = isinstance(model.front, RewrittenFront)
     for text in TEXTS:
         (run,) = frontend.runs(text)
         inputs = frontend.inputs(run, noise_scale=0, noise_w_scale=0)
         expected = kept(stock.path, stock.whole, inputs["input"], inputs["scales"])
         front.add_durations(model.front.encode(inputs).durations, expected["durations"])
         if text in SOUND_TEXTS:
-            with stock_durations(model, expected["durations"]) if in_int8 else nullcontext():
+            with stock_durations(model, expected["durations"]) if is_rewritten else nullcontext():
                 sound.add(voice.ours(text), expected["audio"], frontend.config.sample_rate)
     return Result(
-        f"{voice.title}, in {'int8' if in_int8 else 'fp32'} and {model.precision}",
+        f"{voice.title}, {'rewritten' if is_rewritten else 'published'} front, {model.precision}",
         f"durations {front.durations}; {sound}",
         f"{DURATION_LIMITS}. {SOUND_LIMITS}",
         front.durations_pass and sound.passes,

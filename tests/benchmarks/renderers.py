@@ -73,7 +73,7 @@ class Piper:
             voices=[self.name],
             noise_scale=0,
             noise_w_scale=0,
-            front_precision=self._precision,
+            rewrite_front=self._precision != "fp32",
             vocoder_precision=self._precision,
         )
         engine = PiperEngine(settings, resources())

@@ -93,5 +93,5 @@ def stock_timing_and_pitch(engine, stock=None):
 
 
 def stock_durations(model, durations):
-    """Meanwhile a Piper voice whose front is in int8 speaks with those."""
+    """Meanwhile a Piper voice whose front is rewritten speaks with those."""
     return patch.object(model.front, "encode", partial(model.front.encode, durations=durations))

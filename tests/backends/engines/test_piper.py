@@ -28,13 +28,13 @@ DEFAULT = "en_US-ljspeech-medium"
 TEXT = "The ferry leaves at dawn, so bring a warm coat."
 
 
-def load(name, folder=None, cache_dir=None, precision="fp32", front="fp32"):
+def load(name, folder=None, cache_dir=None, precision="fp32", rewrite_front=False):
     settings = PiperSettings(
         voices=[name],
         folder=folder,
         noise_scale=0,
         noise_w_scale=0,
-        front_precision=front,
+        rewrite_front=rewrite_front,
         vocoder_precision=precision,
     )
     engine = PiperEngine(settings, resources(cache_dir))
@@ -89,8 +89,8 @@ def test_int16_is_close_to_the_stock_graph():
     assert 0.001 < log_mel_distance_db(found, expected, voice.sample_rate) < 0.1
 
 
-def test_the_front_in_int8_keeps_the_stock_timing_and_sound():
-    engine, voice = load(DEFAULT, front="auto")
+def test_the_rewritten_front_keeps_the_stock_timing_and_sound():
+    engine, voice = load(DEFAULT, rewrite_front=True)
     frontend, model = engine._voices[DEFAULT]
     inputs = frontend.inputs(next(frontend.runs(TEXT)), noise_scale=0, noise_w_scale=0)
     stock, timing, sound = StockPiper(DEFAULT), FrontErrors(), SoundErrors()
@@ -174,7 +174,7 @@ def test_speakers_reach_the_streamed_vocoder(tmp_path):
         expected = peer(path, text, speaker_id=number)
         np.testing.assert_allclose(np.concatenate(chunks), expected, atol=1e-4)
     assert not np.allclose(*(np.concatenate(chunks)[:9000] for chunks in spoken[:2]), atol=1e-2)
-    assert list(tmp_path.glob("graphs/*/front-int8.onnx"))  # It agreed with the stock graph.
+    assert list(tmp_path.glob("graphs/*/front-rewritten.onnx"))  # It agreed with the stock graph.
 
 
 def test_a_graph_that_cannot_stream_speaks_whole_sentences(tmp_path, caplog):
@@ -200,7 +200,7 @@ def test_a_graph_that_cannot_stream_speaks_whole_sentences(tmp_path, caplog):
     (samples,) = chunks_of(load("custom", tmp_path, tmp_path)[0], TEXT, "piper/custom")
     np.testing.assert_allclose(samples, peer(path, TEXT), atol=1e-4)
     assert "whole sentence at a time" in caplog.text
-    assert "the front of custom.onnx stays in fp32: in int8" in caplog.text
+    assert "the front of custom.onnx stays as published: rewritten" in caplog.text
 
 
 def test_every_name_in_the_catalogue_leads_to_its_files():

@@ -111,7 +111,7 @@ class PiperEngine(Engine[PiperSettings]):
             sample,
             self.resources,
             lanes=self._lanes,
-            front_in_int8=self.settings.front_precision == "auto",
+            rewrite_front=self.settings.rewrite_front,
             precision=self.settings.vocoder_precision,
             sample_rate=sample_rate,
         )

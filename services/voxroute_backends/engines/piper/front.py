@@ -1,4 +1,4 @@
-"""A Piper voice's front, which sees the whole sentence: as published, or rewritten in 8 bits."""
+"""A Piper voice's front, which sees the whole sentence: as published, or rewritten."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,7 +26,7 @@ class PublishedFront:
         return Encoding(outputs["latent"], outputs["durations"].ravel().astype(int))
 
 
-class Int8Front:
+class RewrittenFront:
     def __init__(self, graph: Path | bytes, threads: int) -> None:
         self._session = Session(graph, threads, keep_memory=False)
         self._random = np.random.default_rng()
@@ -48,11 +48,11 @@ class Int8Front:
         return self._random.standard_normal(shape, np.float32)
 
 
-Front = PublishedFront | Int8Front
+Front = PublishedFront | RewrittenFront
 
 
-def load_front(folder: Path, threads: int, *, in_int8: bool) -> Front:
-    """A voice has no front in 8 bits if that did not agree with the published one."""
-    if in_int8 and (path := folder / "front-int8.onnx").exists():
-        return Int8Front(path, threads)
+def load_front(folder: Path, threads: int, *, rewritten: bool) -> Front:
+    """A voice has no rewritten front if that did not agree with the published one."""
+    if rewritten and (path := folder / "front-rewritten.onnx").exists():
+        return RewrittenFront(path, threads)
     return PublishedFront(folder / "front.onnx", threads)

@@ -1,8 +1,7 @@
 """Writes a Piper voice's text encoder and duration predictor anew from its weights.
 
 The export takes over 2,000 nodes. This takes `input` and `noise`, a row for each id, and gives each
-id's `mean`, `log_deviation` and `log_length`. Only the encoder's wide convolutions are in 8 bits:
-the other products are too small to gain.
+id's `mean`, `log_deviation` and `log_length`.
 """
 
 from collections.abc import Iterator
@@ -11,8 +10,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from voxroute_backends.engines.piper.front import Inputs
-from voxroute_backends.toolkit.onnx.graph import Graph, UnsupportedGraphError, element_types
-from voxroute_backends.toolkit.onnx.int8_layers import Int8Layers, Observer
+from voxroute_backends.toolkit.onnx.graph import FLOAT, Graph, UnsupportedGraphError, element_types
 from voxroute_backends.toolkit.onnx.layers import END, RUNTIME_DOMAIN, Layers
 from voxroute_backends.toolkit.onnx.session import Tensor
 
@@ -21,16 +19,11 @@ _FLOWS = (7, 5, 3)
 _BINS, _BOUND, _SMALLEST = 10, 5.0, 1e-3
 
 
-def int8_front(published: Graph, example: Inputs) -> bytes:
-    """`example` is any sentence's inputs. Layers' inputs are measured on it, and on shuffles."""
-    random, ids = np.random.RandomState(0), example["input"]
-    others = {name: example[name] for name in example.keys() & {"sid"}}
-    others["noise"] = np.zeros((ids.size, 2), np.float32)
-    examples = [{"input": v, **others} for v in (ids, *(shuffled(ids, random) for _ in range(3)))]
-    observer = Observer()
-    _Writer(published, observer).outputs()
-    layers = Int8Layers(observer.spreads(examples))
-    return layers.export(element_types(examples[0]), _Writer(published, layers).outputs())
+def rewritten_front(published: Graph, example: Inputs) -> bytes:
+    """`example` is any sentence's inputs."""
+    inputs = {name: example[name] for name in ("input", "sid") if name in example}
+    types, layers = element_types(inputs) | {"noise": FLOAT}, Layers()
+    return layers.export(types, _Writer(published, layers).outputs())
 
 
 def shuffled(ids: Tensor, random: np.random.RandomState) -> Tensor:
@@ -58,8 +51,8 @@ class _Writer:
             attended = self._attention(rows, f"{_ENCODER}attn_layers.{index}.", *band)
             rows = self._norm(add("Add", rows, attended), f"{_ENCODER}norm_layers_1.{index}")
             first, second = (f"{_ENCODER}ffn_layers.{index}.conv_{n}" for n in (1, 2))
-            wide = add("Relu", layers.convolution(rows, *self._operands(first), first))
-            narrow = layers.convolution(wide, *self._operands(second), second)
+            wide = add("Relu", layers.convolution(rows, *self._operands(first)))
+            narrow = layers.convolution(wide, *self._operands(second))
             rows = self._norm(add("Add", rows, narrow), f"{_ENCODER}norm_layers_2.{index}")
         return rows
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from onnx import NodeProto, numpy_helper
 
-from voxroute_backends.engines.piper.front import Inputs, Int8Front, PublishedFront
-from voxroute_backends.engines.piper.front_graph import int8_front, shuffled
+from voxroute_backends.engines.piper.front import Inputs, PublishedFront, RewrittenFront
+from voxroute_backends.engines.piper.front_graph import rewritten_front, shuffled
 from voxroute_backends.toolkit.onnx.graph import (
     FLOAT,
     Graph,
@@ -26,7 +26,7 @@ from voxroute_backends.toolkit.onnx.layer_norm import with_layer_norms
 from voxroute_backends.toolkit.vocoder.network import AUDIO
 
 _END = np.iinfo(np.int64).max
-_CHECKS, _MIN_EQUAL_DURATIONS, _MAX_LATENT_ERROR = 4, 0.95, 0.02
+_CHECKS, _MIN_EQUAL_DURATIONS, _MAX_LATENT_ERROR = 4, 0.99, 0.001
 
 logger = logging.getLogger(__name__)
 
@@ -42,12 +42,14 @@ def build_graphs(path: Path, example: Inputs) -> Iterator[tuple[str, bytes]]:
     published = front.between({}, outputs).export(element_types(example), outputs)
     yield "front.onnx", published
     try:
-        rewritten = int8_front(graph, example)
-        _check_agreement(Int8Front(rewritten, threads=1), PublishedFront(published, 1), example)
+        rewritten = rewritten_front(graph, example)
+        _check_agreement(
+            RewrittenFront(rewritten, threads=1), PublishedFront(published, 1), example
+        )
     except Exception as error:  # Any graph may come here, and the runtime's errors share no base.
-        logger.warning("the front of %s stays in fp32: %s", path.name, error)
+        logger.warning("the front of %s stays as published: %s", path.name, error)
     else:
-        yield "front-int8.onnx", rewritten
+        yield "front-rewritten.onnx", rewritten
 
     frame_masks = graph.descendants(durations) - graph.descendants(latent)
     back = _without_masks(graph, latent, frame_masks)
@@ -56,8 +58,8 @@ def build_graphs(path: Path, example: Inputs) -> Iterator[tuple[str, bytes]]:
     yield "back.onnx", _without_idle_nodes(back).export({"latent": FLOAT, **inputs}, [AUDIO])
 
 
-def _check_agreement(ours: Int8Front, published: PublishedFront, example: Inputs) -> None:
-    """On other ids than those that it was measured on. `example` must ask for no noise."""
+def _check_agreement(ours: RewrittenFront, published: PublishedFront, example: Inputs) -> None:
+    """`example` must ask for no noise."""
     random, equal, errors = np.random.RandomState(1), [], []
     for _ in range(_CHECKS):
         inputs = {**example, "input": shuffled(example["input"], random)}
@@ -66,7 +68,7 @@ def _check_agreement(ours: Int8Front, published: PublishedFront, example: Inputs
         errors.append((ours.encode(inputs, durations).latent - latent).std() / latent.std())
     if not (np.mean(equal) >= _MIN_EQUAL_DURATIONS and np.mean(errors) <= _MAX_LATENT_ERROR):
         raise UnsupportedGraphError(
-            f"in int8, {np.mean(equal):.1%} of its durations are the same, "
+            f"rewritten, {np.mean(equal):.1%} of its durations are the same, "
             f"and its sound's input is {np.mean(errors):.1%} away"
         )
 

@@ -26,7 +26,7 @@ from voxroute_backends.toolkit.vocoder.remembered import remembered_precision
 from voxroute_backends.toolkit.vocoder.thread_pool import ThreadPool
 from voxroute_backends.toolkit.vocoder.windows import Extent, Schedule, speak_in_windows
 
-_RECIPE = "piper-4"
+_RECIPE = "piper-5"
 # At the usual rate. Slower rates only have more time in hand.
 _SCHEDULE = Schedule(opening=15, largest=240, frame_seconds=256 / 22_050)
 _TRIAL_FRAMES = 80
@@ -49,7 +49,7 @@ class StockModel:
 
 
 class WindowedModel:
-    """With both halves in fp32, it gives the same samples as the stock graph."""
+    """With the published front, and in fp32, it gives the same samples as the stock graph."""
 
     def __init__(self, front: Front, network: Network, lanes: Lanes, sample_rate: int) -> None:
         self.lanes, self.precision = lanes, network.precision
@@ -85,7 +85,7 @@ def load_model(
     resources: Resources,
     *,
     lanes: Lanes | None,
-    front_in_int8: bool,
+    rewrite_front: bool,
     precision: Precision | Literal["auto"],
     sample_rate: int,
 ) -> Model:
@@ -93,7 +93,7 @@ def load_model(
     build = partial(build_graphs, path, example)
     try:
         folder = derived_graphs(resources.cache_dir, _RECIPE, file_sha256(path), build)
-        front = partial(load_front, folder, in_int8=front_in_int8)
+        front = partial(load_front, folder, rewritten=rewrite_front)
         network, lanes = _tuned(folder, front, example, resources, lanes, precision, sample_rate)
     except UnsupportedGraphError as error:
         logger.warning("%s will speak a whole sentence at a time: %s", path.name, error)

@@ -20,9 +20,9 @@ class PiperSettings(Section):
     more words are misheard. With both scales at 0, and `fp32`, runs are repeatable."""
     noise_w_scale: float | None = Field(default=None, ge=0, le=2)
     """How much the rhythm varies, with the same default."""
-    front_precision: Literal["auto", "fp32"] = "auto"
-    """Of the text side. `auto` takes int8 for each voice where that agrees with the stock graph.
-    With this and `vocoder_precision` at `fp32`, the samples are the stock graph's."""
+    rewrite_front: bool = True
+    """Run the text side as a smaller graph, for each voice where that agrees with the stock one.
+    Without it, and with `vocoder_precision` at `fp32`, the samples are the stock graph's."""
     vocoder_precision: Literal["auto", "fp32", "int16"] = "auto"
     """`auto` takes int16 for each voice where it measures faster and close enough. Its rounding is
     about 0.1 dB or less from the stock graph."""

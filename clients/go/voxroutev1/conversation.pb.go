@@ -24,8 +24,8 @@ const (
 // One message from the caller.
 type ConverseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The turn that `begin`, `text`, `flush`, `end`, `interrupt` or `mark` is about: 1 to 64 code
-	// points of the caller's choosing.
+	// The turn that `begin`, `text`, `flush`, `end`, `interrupt`, `mark` or `respond` is about: 1 to
+	// 64 code points of the caller's choosing.
 	TurnId string `protobuf:"bytes,1,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
 	// Comes back with the answer to this message, if it gets one. At most 64 code points.
 	// Default: none.
@@ -44,6 +44,13 @@ type ConverseRequest struct {
 	//	*ConverseRequest_Audio
 	//	*ConverseRequest_Mark
 	//	*ConverseRequest_KeepAlive
+	//	*ConverseRequest_Commit
+	//	*ConverseRequest_DiscardAudio
+	//	*ConverseRequest_Listening
+	//	*ConverseRequest_Remember
+	//	*ConverseRequest_Forget
+	//	*ConverseRequest_Respond
+	//	*ConverseRequest_ToolResult
 	Input         isConverseRequest_Input `protobuf_oneof:"input"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -190,6 +197,69 @@ func (x *ConverseRequest) GetKeepAlive() *KeepAlive {
 	return nil
 }
 
+func (x *ConverseRequest) GetCommit() *Commit {
+	if x != nil {
+		if x, ok := x.Input.(*ConverseRequest_Commit); ok {
+			return x.Commit
+		}
+	}
+	return nil
+}
+
+func (x *ConverseRequest) GetDiscardAudio() *DiscardAudio {
+	if x != nil {
+		if x, ok := x.Input.(*ConverseRequest_DiscardAudio); ok {
+			return x.DiscardAudio
+		}
+	}
+	return nil
+}
+
+func (x *ConverseRequest) GetListening() *Listening {
+	if x != nil {
+		if x, ok := x.Input.(*ConverseRequest_Listening); ok {
+			return x.Listening
+		}
+	}
+	return nil
+}
+
+func (x *ConverseRequest) GetRemember() *Remember {
+	if x != nil {
+		if x, ok := x.Input.(*ConverseRequest_Remember); ok {
+			return x.Remember
+		}
+	}
+	return nil
+}
+
+func (x *ConverseRequest) GetForget() *Forget {
+	if x != nil {
+		if x, ok := x.Input.(*ConverseRequest_Forget); ok {
+			return x.Forget
+		}
+	}
+	return nil
+}
+
+func (x *ConverseRequest) GetRespond() *Respond {
+	if x != nil {
+		if x, ok := x.Input.(*ConverseRequest_Respond); ok {
+			return x.Respond
+		}
+	}
+	return nil
+}
+
+func (x *ConverseRequest) GetToolResult() *ToolResult {
+	if x != nil {
+		if x, ok := x.Input.(*ConverseRequest_ToolResult); ok {
+			return x.ToolResult
+		}
+	}
+	return nil
+}
+
 type isConverseRequest_Input interface {
 	isConverseRequest_Input()
 }
@@ -244,6 +314,43 @@ type ConverseRequest_KeepAlive struct {
 	KeepAlive *KeepAlive `protobuf:"bytes,12,opt,name=keep_alive,json=keepAlive,proto3,oneof"`
 }
 
+type ConverseRequest_Commit struct {
+	// Ends the caller's utterance here. Answered by `speech_ended` or `rejected`.
+	Commit *Commit `protobuf:"bytes,13,opt,name=commit,proto3,oneof"`
+}
+
+type ConverseRequest_DiscardAudio struct {
+	// Drops the caller's audio since their last utterance. Answered by `updated`.
+	DiscardAudio *DiscardAudio `protobuf:"bytes,14,opt,name=discard_audio,json=discardAudio,proto3,oneof"`
+}
+
+type ConverseRequest_Listening struct {
+	// Replaces the config's `listening`. Answered by `updated` or `rejected`.
+	Listening *Listening `protobuf:"bytes,15,opt,name=listening,proto3,oneof"`
+}
+
+type ConverseRequest_Remember struct {
+	// Adds to what the language model knows. Answered by `updated` or `rejected`.
+	Remember *Remember `protobuf:"bytes,16,opt,name=remember,proto3,oneof"`
+}
+
+type ConverseRequest_Forget struct {
+	// Takes an entry out of it. Answered by `updated` or `rejected`.
+	Forget *Forget `protobuf:"bytes,17,opt,name=forget,proto3,oneof"`
+}
+
+type ConverseRequest_Respond struct {
+	// Has the language model write a turn now, with this message's `turn_id`. It waits for
+	// utterances that are being transcribed. Answered by that turn's events, or `rejected`.
+	Respond *Respond `protobuf:"bytes,18,opt,name=respond,proto3,oneof"`
+}
+
+type ConverseRequest_ToolResult struct {
+	// What a tool gave. Once every call has its result the server replies, unless
+	// `manual_replies`. Answered by `updated` or `rejected`.
+	ToolResult *ToolResult `protobuf:"bytes,19,opt,name=tool_result,json=toolResult,proto3,oneof"`
+}
+
 func (*ConverseRequest_Config) isConverseRequest_Input() {}
 
 func (*ConverseRequest_Begin) isConverseRequest_Input() {}
@@ -263,6 +370,20 @@ func (*ConverseRequest_Audio) isConverseRequest_Input() {}
 func (*ConverseRequest_Mark) isConverseRequest_Input() {}
 
 func (*ConverseRequest_KeepAlive) isConverseRequest_Input() {}
+
+func (*ConverseRequest_Commit) isConverseRequest_Input() {}
+
+func (*ConverseRequest_DiscardAudio) isConverseRequest_Input() {}
+
+func (*ConverseRequest_Listening) isConverseRequest_Input() {}
+
+func (*ConverseRequest_Remember) isConverseRequest_Input() {}
+
+func (*ConverseRequest_Forget) isConverseRequest_Input() {}
+
+func (*ConverseRequest_Respond) isConverseRequest_Input() {}
+
+func (*ConverseRequest_ToolResult) isConverseRequest_Input() {}
 
 // A call's settings.
 type ConversationConfig struct {
@@ -340,9 +461,28 @@ type Listening struct {
 	// operator has configured a language model.
 	TranscriptsOnly bool `protobuf:"varint,3,opt,name=transcripts_only,json=transcriptsOnly,proto3" json:"transcripts_only,omitempty"`
 	// Follows the operator's system prompt. At most 10,000 code points. Default: nothing.
-	Instructions  string `protobuf:"bytes,4,opt,name=instructions,proto3" json:"instructions,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Instructions string `protobuf:"bytes,4,opt,name=instructions,proto3" json:"instructions,omitempty"`
+	// What the language model may ask the client to do. At most 128. Default: nothing.
+	Tools []*Tool `protobuf:"bytes,5,rep,name=tools,proto3" json:"tools,omitempty"`
+	// `auto`, `none`, `required`, or a tool's name. Default: `auto`.
+	ToolChoice string `protobuf:"bytes,6,opt,name=tool_choice,json=toolChoice,proto3" json:"tool_choice,omitempty"`
+	// Only `commit` ends an utterance, and speech interrupts nothing. Default: silence ends one too.
+	ManualTurns bool `protobuf:"varint,7,opt,name=manual_turns,json=manualTurns,proto3" json:"manual_turns,omitempty"`
+	// The server replies only to `respond`. Default: also to each utterance and to tools' results.
+	ManualReplies bool `protobuf:"varint,8,opt,name=manual_replies,json=manualReplies,proto3" json:"manual_replies,omitempty"`
+	// The caller's speech never pauses or interrupts a turn. Default: it does.
+	NoBargeIn bool `protobuf:"varint,9,opt,name=no_barge_in,json=noBargeIn,proto3" json:"no_barge_in,omitempty"`
+	// Milliseconds of silence that end an utterance, at most 10,000. Default (0): the operator's.
+	EndSilenceMs uint32 `protobuf:"varint,10,opt,name=end_silence_ms,json=endSilenceMs,proto3" json:"end_silence_ms,omitempty"`
+	// The probability of speech at which an utterance starts, under 1. Default (0): the operator's.
+	SpeechThreshold float32 `protobuf:"fixed32,11,opt,name=speech_threshold,json=speechThreshold,proto3" json:"speech_threshold,omitempty"`
+	// The client stops playing on `paused`, and goes on at `resumed`. Default: it gets neither, and
+	// plays on until `interrupted`.
+	CanPause bool `protobuf:"varint,12,opt,name=can_pause,json=canPause,proto3" json:"can_pause,omitempty"`
+	// Send `partial_transcript` while the caller speaks, if the recogniser keeps up. Default: no.
+	PartialTranscripts bool `protobuf:"varint,13,opt,name=partial_transcripts,json=partialTranscripts,proto3" json:"partial_transcripts,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Listening) Reset() {
@@ -403,6 +543,482 @@ func (x *Listening) GetInstructions() string {
 	return ""
 }
 
+func (x *Listening) GetTools() []*Tool {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Listening) GetToolChoice() string {
+	if x != nil {
+		return x.ToolChoice
+	}
+	return ""
+}
+
+func (x *Listening) GetManualTurns() bool {
+	if x != nil {
+		return x.ManualTurns
+	}
+	return false
+}
+
+func (x *Listening) GetManualReplies() bool {
+	if x != nil {
+		return x.ManualReplies
+	}
+	return false
+}
+
+func (x *Listening) GetNoBargeIn() bool {
+	if x != nil {
+		return x.NoBargeIn
+	}
+	return false
+}
+
+func (x *Listening) GetEndSilenceMs() uint32 {
+	if x != nil {
+		return x.EndSilenceMs
+	}
+	return 0
+}
+
+func (x *Listening) GetSpeechThreshold() float32 {
+	if x != nil {
+		return x.SpeechThreshold
+	}
+	return 0
+}
+
+func (x *Listening) GetCanPause() bool {
+	if x != nil {
+		return x.CanPause
+	}
+	return false
+}
+
+func (x *Listening) GetPartialTranscripts() bool {
+	if x != nil {
+		return x.PartialTranscripts
+	}
+	return false
+}
+
+// A function that the client runs. The server runs none.
+type Tool struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 1 to 64 letters, digits, hyphens and underscores.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// For the language model. Default: none.
+	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	// A JSON Schema of its arguments, as JSON text. Default: it takes none.
+	Parameters    string `protobuf:"bytes,3,opt,name=parameters,proto3" json:"parameters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tool) Reset() {
+	*x = Tool{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tool) ProtoMessage() {}
+
+func (x *Tool) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tool.ProtoReflect.Descriptor instead.
+func (*Tool) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Tool) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Tool) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Tool) GetParameters() string {
+	if x != nil {
+		return x.Parameters
+	}
+	return ""
+}
+
+// The language model asks for a tool. It comes before its turn's `finished`.
+type ToolCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For its result. At most 64 code points.
+	CallId string `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// The tool's.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// As the model wrote them: JSON text that nobody has checked.
+	Arguments     string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolCall) Reset() {
+	*x = ToolCall{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolCall) ProtoMessage() {}
+
+func (x *ToolCall) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolCall.ProtoReflect.Descriptor instead.
+func (*ToolCall) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ToolCall) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *ToolCall) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ToolCall) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+// What a tool gave.
+type ToolResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// That of the call.
+	CallId string `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// Any text.
+	Output        string `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolResult) Reset() {
+	*x = ToolResult{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolResult) ProtoMessage() {}
+
+func (x *ToolResult) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
+func (*ToolResult) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ToolResult) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *ToolResult) GetOutput() string {
+	if x != nil {
+		return x.Output
+	}
+	return ""
+}
+
+// Ends the caller's utterance.
+type Commit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Commit) Reset() {
+	*x = Commit{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Commit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Commit) ProtoMessage() {}
+
+func (x *Commit) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Commit.ProtoReflect.Descriptor instead.
+func (*Commit) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{6}
+}
+
+// Drops audio that is not yet an utterance.
+type DiscardAudio struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscardAudio) Reset() {
+	*x = DiscardAudio{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscardAudio) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscardAudio) ProtoMessage() {}
+
+func (x *DiscardAudio) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscardAudio.ProtoReflect.Descriptor instead.
+func (*DiscardAudio) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{7}
+}
+
+// Adds an entry to the history. Nothing is spoken, and no reply begins.
+type Remember struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to add.
+	Entry *HistoryEntry `protobuf:"bytes,1,opt,name=entry,proto3" json:"entry,omitempty"`
+	// The id of the entry that it follows. Empty: it goes first. Default: it goes last.
+	AfterId       *string `protobuf:"bytes,2,opt,name=after_id,json=afterId,proto3,oneof" json:"after_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Remember) Reset() {
+	*x = Remember{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Remember) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Remember) ProtoMessage() {}
+
+func (x *Remember) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Remember.ProtoReflect.Descriptor instead.
+func (*Remember) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Remember) GetEntry() *HistoryEntry {
+	if x != nil {
+		return x.Entry
+	}
+	return nil
+}
+
+func (x *Remember) GetAfterId() string {
+	if x != nil && x.AfterId != nil {
+		return *x.AfterId
+	}
+	return ""
+}
+
+// Removes an entry from the history.
+type Forget struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The entry's.
+	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Forget) Reset() {
+	*x = Forget{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Forget) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Forget) ProtoMessage() {}
+
+func (x *Forget) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Forget.ProtoReflect.Descriptor instead.
+func (*Forget) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Forget) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// Asks for a reply.
+type Respond struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In place of `Listening.instructions`, for this reply. Default: those.
+	Instructions *string `protobuf:"bytes,1,opt,name=instructions,proto3,oneof" json:"instructions,omitempty"`
+	// Likewise, of `Listening.tool_choice`.
+	ToolChoice    *string `protobuf:"bytes,2,opt,name=tool_choice,json=toolChoice,proto3,oneof" json:"tool_choice,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Respond) Reset() {
+	*x = Respond{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Respond) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Respond) ProtoMessage() {}
+
+func (x *Respond) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Respond.ProtoReflect.Descriptor instead.
+func (*Respond) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Respond) GetInstructions() string {
+	if x != nil && x.Instructions != nil {
+		return *x.Instructions
+	}
+	return ""
+}
+
+func (x *Respond) GetToolChoice() string {
+	if x != nil && x.ToolChoice != nil {
+		return *x.ToolChoice
+	}
+	return ""
+}
+
 // Opens a turn.
 type Begin struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -412,7 +1028,7 @@ type Begin struct {
 
 func (x *Begin) Reset() {
 	*x = Begin{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[3]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -424,7 +1040,7 @@ func (x *Begin) String() string {
 func (*Begin) ProtoMessage() {}
 
 func (x *Begin) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[3]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -437,7 +1053,7 @@ func (x *Begin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Begin.ProtoReflect.Descriptor instead.
 func (*Begin) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{3}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{11}
 }
 
 // Ends a turn's text.
@@ -449,7 +1065,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[4]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -461,7 +1077,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[4]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -474,7 +1090,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{4}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{12}
 }
 
 // New settings. What is unset stays as it is, and so does the audio format.
@@ -494,7 +1110,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[5]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -506,7 +1122,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[5]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -519,7 +1135,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{5}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Update) GetVoice() string {
@@ -562,7 +1178,7 @@ type Interrupt struct {
 
 func (x *Interrupt) Reset() {
 	*x = Interrupt{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[6]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -574,7 +1190,7 @@ func (x *Interrupt) String() string {
 func (*Interrupt) ProtoMessage() {}
 
 func (x *Interrupt) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[6]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -587,7 +1203,7 @@ func (x *Interrupt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Interrupt.ProtoReflect.Descriptor instead.
 func (*Interrupt) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{6}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Interrupt) GetPlayedMs() uint32 {
@@ -608,7 +1224,7 @@ type Mark struct {
 
 func (x *Mark) Reset() {
 	*x = Mark{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[7]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +1236,7 @@ func (x *Mark) String() string {
 func (*Mark) ProtoMessage() {}
 
 func (x *Mark) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[7]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +1249,7 @@ func (x *Mark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mark.ProtoReflect.Descriptor instead.
 func (*Mark) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{7}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Mark) GetPlayedMs() uint32 {
@@ -652,7 +1268,7 @@ type KeepAlive struct {
 
 func (x *KeepAlive) Reset() {
 	*x = KeepAlive{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[8]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +1280,7 @@ func (x *KeepAlive) String() string {
 func (*KeepAlive) ProtoMessage() {}
 
 func (x *KeepAlive) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[8]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +1293,7 @@ func (x *KeepAlive) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeepAlive.ProtoReflect.Descriptor instead.
 func (*KeepAlive) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{8}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{16}
 }
 
 // One event of the call. `opened` comes first. A turn has `started`, any number of `word_times` and
@@ -714,6 +1330,10 @@ type ConverseResponse struct {
 	//	*ConverseResponse_Omitted
 	//	*ConverseResponse_Switched
 	//	*ConverseResponse_Marked
+	//	*ConverseResponse_ToolCall
+	//	*ConverseResponse_Paused
+	//	*ConverseResponse_Resumed
+	//	*ConverseResponse_PartialTranscript
 	Event         isConverseResponse_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -721,7 +1341,7 @@ type ConverseResponse struct {
 
 func (x *ConverseResponse) Reset() {
 	*x = ConverseResponse{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[9]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -733,7 +1353,7 @@ func (x *ConverseResponse) String() string {
 func (*ConverseResponse) ProtoMessage() {}
 
 func (x *ConverseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[9]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -746,7 +1366,7 @@ func (x *ConverseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConverseResponse.ProtoReflect.Descriptor instead.
 func (*ConverseResponse) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{9}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ConverseResponse) GetTurnId() string {
@@ -959,6 +1579,42 @@ func (x *ConverseResponse) GetMarked() *Marked {
 	return nil
 }
 
+func (x *ConverseResponse) GetToolCall() *ToolCall {
+	if x != nil {
+		if x, ok := x.Event.(*ConverseResponse_ToolCall); ok {
+			return x.ToolCall
+		}
+	}
+	return nil
+}
+
+func (x *ConverseResponse) GetPaused() *Paused {
+	if x != nil {
+		if x, ok := x.Event.(*ConverseResponse_Paused); ok {
+			return x.Paused
+		}
+	}
+	return nil
+}
+
+func (x *ConverseResponse) GetResumed() *Resumed {
+	if x != nil {
+		if x, ok := x.Event.(*ConverseResponse_Resumed); ok {
+			return x.Resumed
+		}
+	}
+	return nil
+}
+
+func (x *ConverseResponse) GetPartialTranscript() *PartialTranscript {
+	if x != nil {
+		if x, ok := x.Event.(*ConverseResponse_PartialTranscript); ok {
+			return x.PartialTranscript
+		}
+	}
+	return nil
+}
+
 type isConverseResponse_Event interface {
 	isConverseResponse_Event()
 }
@@ -1068,6 +1724,27 @@ type ConverseResponse_Marked struct {
 	Marked *Marked `protobuf:"bytes,23,opt,name=marked,proto3,oneof"`
 }
 
+type ConverseResponse_ToolCall struct {
+	// The reply asks for a tool.
+	ToolCall *ToolCall `protobuf:"bytes,24,opt,name=tool_call,json=toolCall,proto3,oneof"`
+}
+
+type ConverseResponse_Paused struct {
+	// The caller made a sound. Stop playing the turn, and keep its audio. `resumed` or
+	// `interrupted` follows.
+	Paused *Paused `protobuf:"bytes,25,opt,name=paused,proto3,oneof"`
+}
+
+type ConverseResponse_Resumed struct {
+	// It was a cough or a mere acknowledgement. Go on playing.
+	Resumed *Resumed `protobuf:"bytes,26,opt,name=resumed,proto3,oneof"`
+}
+
+type ConverseResponse_PartialTranscript struct {
+	// What the caller has said so far. It replaces the last one.
+	PartialTranscript *PartialTranscript `protobuf:"bytes,27,opt,name=partial_transcript,json=partialTranscript,proto3,oneof"`
+}
+
 func (*ConverseResponse_Opened) isConverseResponse_Event() {}
 
 func (*ConverseResponse_Started) isConverseResponse_Event() {}
@@ -1110,6 +1787,14 @@ func (*ConverseResponse_Switched) isConverseResponse_Event() {}
 
 func (*ConverseResponse_Marked) isConverseResponse_Event() {}
 
+func (*ConverseResponse_ToolCall) isConverseResponse_Event() {}
+
+func (*ConverseResponse_Paused) isConverseResponse_Event() {}
+
+func (*ConverseResponse_Resumed) isConverseResponse_Event() {}
+
+func (*ConverseResponse_PartialTranscript) isConverseResponse_Event() {}
+
 // The config was accepted.
 type Opened struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1117,14 +1802,18 @@ type Opened struct {
 	Format *AudioFormat `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`
 	// The config's `resume` was taken. A server that predates it leaves this false, and needs the
 	// updates and the voice in an `update`.
-	Resumed       bool `protobuf:"varint,2,opt,name=resumed,proto3" json:"resumed,omitempty"`
+	Resumed bool `protobuf:"varint,2,opt,name=resumed,proto3" json:"resumed,omitempty"`
+	// The server has a recogniser.
+	Listens bool `protobuf:"varint,3,opt,name=listens,proto3" json:"listens,omitempty"`
+	// It has a language model.
+	Replies       bool `protobuf:"varint,4,opt,name=replies,proto3" json:"replies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Opened) Reset() {
 	*x = Opened{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[10]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1136,7 +1825,7 @@ func (x *Opened) String() string {
 func (*Opened) ProtoMessage() {}
 
 func (x *Opened) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[10]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1149,7 +1838,7 @@ func (x *Opened) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Opened.ProtoReflect.Descriptor instead.
 func (*Opened) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{10}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Opened) GetFormat() *AudioFormat {
@@ -1166,6 +1855,149 @@ func (x *Opened) GetResumed() bool {
 	return false
 }
 
+func (x *Opened) GetListens() bool {
+	if x != nil {
+		return x.Listens
+	}
+	return false
+}
+
+func (x *Opened) GetReplies() bool {
+	if x != nil {
+		return x.Replies
+	}
+	return false
+}
+
+// A turn is held.
+type Paused struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Paused) Reset() {
+	*x = Paused{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Paused) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Paused) ProtoMessage() {}
+
+func (x *Paused) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Paused.ProtoReflect.Descriptor instead.
+func (*Paused) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{19}
+}
+
+// A turn goes on.
+type Resumed struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resumed) Reset() {
+	*x = Resumed{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resumed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resumed) ProtoMessage() {}
+
+func (x *Resumed) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resumed.ProtoReflect.Descriptor instead.
+func (*Resumed) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{20}
+}
+
+// The start of an utterance.
+type PartialTranscript struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The words so far.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// As in its `speech_started`.
+	UtteranceId   string `protobuf:"bytes,2,opt,name=utterance_id,json=utteranceId,proto3" json:"utterance_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PartialTranscript) Reset() {
+	*x = PartialTranscript{}
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PartialTranscript) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PartialTranscript) ProtoMessage() {}
+
+func (x *PartialTranscript) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PartialTranscript.ProtoReflect.Descriptor instead.
+func (*PartialTranscript) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PartialTranscript) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *PartialTranscript) GetUtteranceId() string {
+	if x != nil {
+		return x.UtteranceId
+	}
+	return ""
+}
+
 // A turn ended with an error, after whatever audio it had.
 type TurnFailed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1177,7 +2009,7 @@ type TurnFailed struct {
 
 func (x *TurnFailed) Reset() {
 	*x = TurnFailed{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[11]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1189,7 +2021,7 @@ func (x *TurnFailed) String() string {
 func (*TurnFailed) ProtoMessage() {}
 
 func (x *TurnFailed) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[11]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1202,7 +2034,7 @@ func (x *TurnFailed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnFailed.ProtoReflect.Descriptor instead.
 func (*TurnFailed) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{11}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *TurnFailed) GetFailure() *Failure {
@@ -1229,7 +2061,7 @@ type Interrupted struct {
 
 func (x *Interrupted) Reset() {
 	*x = Interrupted{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[12]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1241,7 +2073,7 @@ func (x *Interrupted) String() string {
 func (*Interrupted) ProtoMessage() {}
 
 func (x *Interrupted) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[12]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1254,7 +2086,7 @@ func (x *Interrupted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Interrupted.ProtoReflect.Descriptor instead.
 func (*Interrupted) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{12}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Interrupted) GetHeard() *TextSpan {
@@ -1300,7 +2132,7 @@ type TextSpan struct {
 
 func (x *TextSpan) Reset() {
 	*x = TextSpan{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[13]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1312,7 +2144,7 @@ func (x *TextSpan) String() string {
 func (*TextSpan) ProtoMessage() {}
 
 func (x *TextSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[13]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1325,7 +2157,7 @@ func (x *TextSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextSpan.ProtoReflect.Descriptor instead.
 func (*TextSpan) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{13}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TextSpan) GetStart() uint32 {
@@ -1358,7 +2190,7 @@ type Updated struct {
 
 func (x *Updated) Reset() {
 	*x = Updated{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[14]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +2202,7 @@ func (x *Updated) String() string {
 func (*Updated) ProtoMessage() {}
 
 func (x *Updated) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[14]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +2215,7 @@ func (x *Updated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Updated.ProtoReflect.Descriptor instead.
 func (*Updated) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{14}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{25}
 }
 
 // A request was refused.
@@ -1397,7 +2229,7 @@ type Rejected struct {
 
 func (x *Rejected) Reset() {
 	*x = Rejected{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[15]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1409,7 +2241,7 @@ func (x *Rejected) String() string {
 func (*Rejected) ProtoMessage() {}
 
 func (x *Rejected) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[15]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1422,7 +2254,7 @@ func (x *Rejected) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rejected.ProtoReflect.Descriptor instead.
 func (*Rejected) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{15}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Rejected) GetFailure() *Failure {
@@ -1432,18 +2264,23 @@ func (x *Rejected) GetFailure() *Failure {
 	return nil
 }
 
-// The caller has begun to speak. A turn that is playing is interrupted.
+// The caller has begun to speak. A turn that is playing is interrupted, unless this proves to be a
+// cough or a mere acknowledgement.
 type SpeechStarted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// When, in seconds from the start of the caller's audio.
-	AtSeconds     float64 `protobuf:"fixed64,1,opt,name=at_seconds,json=atSeconds,proto3" json:"at_seconds,omitempty"`
+	AtSeconds float64 `protobuf:"fixed64,1,opt,name=at_seconds,json=atSeconds,proto3" json:"at_seconds,omitempty"`
+	// Names the utterance in later events, and in the history.
+	UtteranceId string `protobuf:"bytes,2,opt,name=utterance_id,json=utteranceId,proto3" json:"utterance_id,omitempty"`
+	// A turn is playing, and whether this interrupts it is not yet known.
+	OverlapsTurn  bool `protobuf:"varint,3,opt,name=overlaps_turn,json=overlapsTurn,proto3" json:"overlaps_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SpeechStarted) Reset() {
 	*x = SpeechStarted{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[16]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +2292,7 @@ func (x *SpeechStarted) String() string {
 func (*SpeechStarted) ProtoMessage() {}
 
 func (x *SpeechStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[16]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +2305,7 @@ func (x *SpeechStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechStarted.ProtoReflect.Descriptor instead.
 func (*SpeechStarted) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{16}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SpeechStarted) GetAtSeconds() float64 {
@@ -1478,18 +2315,34 @@ func (x *SpeechStarted) GetAtSeconds() float64 {
 	return 0
 }
 
+func (x *SpeechStarted) GetUtteranceId() string {
+	if x != nil {
+		return x.UtteranceId
+	}
+	return ""
+}
+
+func (x *SpeechStarted) GetOverlapsTurn() bool {
+	if x != nil {
+		return x.OverlapsTurn
+	}
+	return false
+}
+
 // The caller has stopped speaking.
 type SpeechEnded struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// When, in seconds from the start of the caller's audio.
-	AtSeconds     float64 `protobuf:"fixed64,1,opt,name=at_seconds,json=atSeconds,proto3" json:"at_seconds,omitempty"`
+	AtSeconds float64 `protobuf:"fixed64,1,opt,name=at_seconds,json=atSeconds,proto3" json:"at_seconds,omitempty"`
+	// As in its `speech_started`, if it had one.
+	UtteranceId   string `protobuf:"bytes,2,opt,name=utterance_id,json=utteranceId,proto3" json:"utterance_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SpeechEnded) Reset() {
 	*x = SpeechEnded{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[17]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1501,7 +2354,7 @@ func (x *SpeechEnded) String() string {
 func (*SpeechEnded) ProtoMessage() {}
 
 func (x *SpeechEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[17]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1514,7 +2367,7 @@ func (x *SpeechEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechEnded.ProtoReflect.Descriptor instead.
 func (*SpeechEnded) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{17}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SpeechEnded) GetAtSeconds() float64 {
@@ -1522,6 +2375,13 @@ func (x *SpeechEnded) GetAtSeconds() float64 {
 		return x.AtSeconds
 	}
 	return 0
+}
+
+func (x *SpeechEnded) GetUtteranceId() string {
+	if x != nil {
+		return x.UtteranceId
+	}
+	return ""
 }
 
 // What the caller said.
@@ -1535,13 +2395,17 @@ type Transcript struct {
 	EndSeconds float64 `protobuf:"fixed64,3,opt,name=end_seconds,json=endSeconds,proto3" json:"end_seconds,omitempty"`
 	// Milliseconds from `speech_ended` to this.
 	RecognitionMs float32 `protobuf:"fixed32,4,opt,name=recognition_ms,json=recognitionMs,proto3" json:"recognition_ms,omitempty"`
+	// As in its `speech_ended`.
+	UtteranceId string `protobuf:"bytes,5,opt,name=utterance_id,json=utteranceId,proto3" json:"utterance_id,omitempty"`
+	// It overlapped a turn and did not interrupt it. It gets no reply, and is not in the history.
+	IsIgnored     bool `protobuf:"varint,6,opt,name=is_ignored,json=isIgnored,proto3" json:"is_ignored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Transcript) Reset() {
 	*x = Transcript{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[18]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1553,7 +2417,7 @@ func (x *Transcript) String() string {
 func (*Transcript) ProtoMessage() {}
 
 func (x *Transcript) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[18]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1566,7 +2430,7 @@ func (x *Transcript) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transcript.ProtoReflect.Descriptor instead.
 func (*Transcript) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{18}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Transcript) GetText() string {
@@ -1597,6 +2461,20 @@ func (x *Transcript) GetRecognitionMs() float32 {
 	return 0
 }
 
+func (x *Transcript) GetUtteranceId() string {
+	if x != nil {
+		return x.UtteranceId
+	}
+	return ""
+}
+
+func (x *Transcript) GetIsIgnored() bool {
+	if x != nil {
+		return x.IsIgnored
+	}
+	return false
+}
+
 // A piece of a reply's text.
 type ReplyText struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1608,7 +2486,7 @@ type ReplyText struct {
 
 func (x *ReplyText) Reset() {
 	*x = ReplyText{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[19]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1620,7 +2498,7 @@ func (x *ReplyText) String() string {
 func (*ReplyText) ProtoMessage() {}
 
 func (x *ReplyText) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[19]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1633,7 +2511,7 @@ func (x *ReplyText) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplyText.ProtoReflect.Descriptor instead.
 func (*ReplyText) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{19}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ReplyText) GetText() string {
@@ -1662,7 +2540,7 @@ type StageTimes struct {
 
 func (x *StageTimes) Reset() {
 	*x = StageTimes{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[20]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1674,7 +2552,7 @@ func (x *StageTimes) String() string {
 func (*StageTimes) ProtoMessage() {}
 
 func (x *StageTimes) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[20]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1687,7 +2565,7 @@ func (x *StageTimes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StageTimes.ProtoReflect.Descriptor instead.
 func (*StageTimes) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{20}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *StageTimes) GetEndpointingMs() float32 {
@@ -1746,13 +2624,15 @@ type GoingAway struct {
 	// Seconds of the caller's audio so far, at most 1,000,000,000. The times of their speech go on
 	// from here.
 	ListenedSeconds float64 `protobuf:"fixed64,7,opt,name=listened_seconds,json=listenedSeconds,proto3" json:"listened_seconds,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The last accepted `listening` request. Unset if there was none.
+	Listening     *Listening `protobuf:"bytes,8,opt,name=listening,proto3" json:"listening,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GoingAway) Reset() {
 	*x = GoingAway{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[21]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1764,7 +2644,7 @@ func (x *GoingAway) String() string {
 func (*GoingAway) ProtoMessage() {}
 
 func (x *GoingAway) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[21]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1777,7 +2657,7 @@ func (x *GoingAway) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GoingAway.ProtoReflect.Descriptor instead.
 func (*GoingAway) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{21}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GoingAway) GetGraceSeconds() float32 {
@@ -1829,20 +2709,35 @@ func (x *GoingAway) GetListenedSeconds() float64 {
 	return 0
 }
 
+func (x *GoingAway) GetListening() *Listening {
+	if x != nil {
+		return x.Listening
+	}
+	return nil
+}
+
 // Something that was said in a conversation.
 type HistoryEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The caller said it. Otherwise it was spoken to them.
 	FromCaller bool `protobuf:"varint,1,opt,name=from_caller,json=fromCaller,proto3" json:"from_caller,omitempty"`
 	// The words.
-	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// An utterance's or a turn's id, or the client's own: at most 64 code points. Default: none.
+	Id string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	// The text is a system message, and nobody said it.
+	IsInstruction bool `protobuf:"varint,4,opt,name=is_instruction,json=isInstruction,proto3" json:"is_instruction,omitempty"`
+	// In place of text, the language model asked for this.
+	ToolCall *ToolCall `protobuf:"bytes,5,opt,name=tool_call,json=toolCall,proto3" json:"tool_call,omitempty"`
+	// In place of text, a tool gave this.
+	ToolResult    *ToolResult `protobuf:"bytes,6,opt,name=tool_result,json=toolResult,proto3" json:"tool_result,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HistoryEntry) Reset() {
 	*x = HistoryEntry{}
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[22]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1854,7 +2749,7 @@ func (x *HistoryEntry) String() string {
 func (*HistoryEntry) ProtoMessage() {}
 
 func (x *HistoryEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_conversation_proto_msgTypes[22]
+	mi := &file_voxroute_v1_conversation_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1867,7 +2762,7 @@ func (x *HistoryEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryEntry.ProtoReflect.Descriptor instead.
 func (*HistoryEntry) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{22}
+	return file_voxroute_v1_conversation_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *HistoryEntry) GetFromCaller() bool {
@@ -1884,11 +2779,39 @@ func (x *HistoryEntry) GetText() string {
 	return ""
 }
 
+func (x *HistoryEntry) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *HistoryEntry) GetIsInstruction() bool {
+	if x != nil {
+		return x.IsInstruction
+	}
+	return false
+}
+
+func (x *HistoryEntry) GetToolCall() *ToolCall {
+	if x != nil {
+		return x.ToolCall
+	}
+	return nil
+}
+
+func (x *HistoryEntry) GetToolResult() *ToolResult {
+	if x != nil {
+		return x.ToolResult
+	}
+	return nil
+}
+
 var File_voxroute_v1_conversation_proto protoreflect.FileDescriptor
 
 const file_voxroute_v1_conversation_proto_rawDesc = "" +
 	"\n" +
-	"\x1evoxroute/v1/conversation.proto\x12\vvoxroute.v1\x1a\x18voxroute/v1/config.proto\x1a\x18voxroute/v1/events.proto\"\x96\x04\n" +
+	"\x1evoxroute/v1/conversation.proto\x12\vvoxroute.v1\x1a\x18voxroute/v1/config.proto\x1a\x18voxroute/v1/events.proto\"\x91\a\n" +
 	"\x0fConverseRequest\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\tR\x06turnId\x12\x1d\n" +
 	"\n" +
@@ -1904,17 +2827,64 @@ const file_voxroute_v1_conversation_proto_rawDesc = "" +
 	" \x01(\v2\x12.voxroute.v1.AudioH\x00R\x05audio\x12'\n" +
 	"\x04mark\x18\v \x01(\v2\x11.voxroute.v1.MarkH\x00R\x04mark\x127\n" +
 	"\n" +
-	"keep_alive\x18\f \x01(\v2\x16.voxroute.v1.KeepAliveH\x00R\tkeepAliveB\a\n" +
+	"keep_alive\x18\f \x01(\v2\x16.voxroute.v1.KeepAliveH\x00R\tkeepAlive\x12-\n" +
+	"\x06commit\x18\r \x01(\v2\x13.voxroute.v1.CommitH\x00R\x06commit\x12@\n" +
+	"\rdiscard_audio\x18\x0e \x01(\v2\x19.voxroute.v1.DiscardAudioH\x00R\fdiscardAudio\x126\n" +
+	"\tlistening\x18\x0f \x01(\v2\x16.voxroute.v1.ListeningH\x00R\tlistening\x123\n" +
+	"\bremember\x18\x10 \x01(\v2\x15.voxroute.v1.RememberH\x00R\bremember\x12-\n" +
+	"\x06forget\x18\x11 \x01(\v2\x13.voxroute.v1.ForgetH\x00R\x06forget\x120\n" +
+	"\arespond\x18\x12 \x01(\v2\x14.voxroute.v1.RespondH\x00R\arespond\x12:\n" +
+	"\vtool_result\x18\x13 \x01(\v2\x17.voxroute.v1.ToolResultH\x00R\n" +
+	"toolResultB\a\n" +
 	"\x05input\"\xb6\x01\n" +
 	"\x12ConversationConfig\x12:\n" +
 	"\tsynthesis\x18\x01 \x01(\v2\x1c.voxroute.v1.SynthesisConfigR\tsynthesis\x124\n" +
 	"\tlistening\x18\x02 \x01(\v2\x16.voxroute.v1.ListeningR\tlistening\x12.\n" +
-	"\x06resume\x18\x03 \x01(\v2\x16.voxroute.v1.GoingAwayR\x06resume\"\xb8\x01\n" +
+	"\x06resume\x18\x03 \x01(\v2\x16.voxroute.v1.GoingAwayR\x06resume\"\x8b\x04\n" +
 	"\tListening\x126\n" +
 	"\bencoding\x18\x01 \x01(\x0e2\x1a.voxroute.v1.AudioEncodingR\bencoding\x12$\n" +
 	"\x0esample_rate_hz\x18\x02 \x01(\rR\fsampleRateHz\x12)\n" +
 	"\x10transcripts_only\x18\x03 \x01(\bR\x0ftranscriptsOnly\x12\"\n" +
-	"\finstructions\x18\x04 \x01(\tR\finstructions\"\a\n" +
+	"\finstructions\x18\x04 \x01(\tR\finstructions\x12'\n" +
+	"\x05tools\x18\x05 \x03(\v2\x11.voxroute.v1.ToolR\x05tools\x12\x1f\n" +
+	"\vtool_choice\x18\x06 \x01(\tR\n" +
+	"toolChoice\x12!\n" +
+	"\fmanual_turns\x18\a \x01(\bR\vmanualTurns\x12%\n" +
+	"\x0emanual_replies\x18\b \x01(\bR\rmanualReplies\x12\x1e\n" +
+	"\vno_barge_in\x18\t \x01(\bR\tnoBargeIn\x12$\n" +
+	"\x0eend_silence_ms\x18\n" +
+	" \x01(\rR\fendSilenceMs\x12)\n" +
+	"\x10speech_threshold\x18\v \x01(\x02R\x0fspeechThreshold\x12\x1b\n" +
+	"\tcan_pause\x18\f \x01(\bR\bcanPause\x12/\n" +
+	"\x13partial_transcripts\x18\r \x01(\bR\x12partialTranscripts\"\\\n" +
+	"\x04Tool\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1e\n" +
+	"\n" +
+	"parameters\x18\x03 \x01(\tR\n" +
+	"parameters\"U\n" +
+	"\bToolCall\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"=\n" +
+	"\n" +
+	"ToolResult\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x16\n" +
+	"\x06output\x18\x02 \x01(\tR\x06output\"\b\n" +
+	"\x06Commit\"\x0e\n" +
+	"\fDiscardAudio\"h\n" +
+	"\bRemember\x12/\n" +
+	"\x05entry\x18\x01 \x01(\v2\x19.voxroute.v1.HistoryEntryR\x05entry\x12\x1e\n" +
+	"\bafter_id\x18\x02 \x01(\tH\x00R\aafterId\x88\x01\x01B\v\n" +
+	"\t_after_id\"\x18\n" +
+	"\x06Forget\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"y\n" +
+	"\aRespond\x12'\n" +
+	"\finstructions\x18\x01 \x01(\tH\x00R\finstructions\x88\x01\x01\x12$\n" +
+	"\vtool_choice\x18\x02 \x01(\tH\x01R\n" +
+	"toolChoice\x88\x01\x01B\x0f\n" +
+	"\r_instructionsB\x0e\n" +
+	"\f_tool_choice\"\a\n" +
 	"\x05Begin\"\x05\n" +
 	"\x03End\"\xb0\x01\n" +
 	"\x06Update\x12\x19\n" +
@@ -1933,7 +2903,7 @@ const file_voxroute_v1_conversation_proto_rawDesc = "" +
 	"_played_ms\"#\n" +
 	"\x04Mark\x12\x1b\n" +
 	"\tplayed_ms\x18\x01 \x01(\rR\bplayedMs\"\v\n" +
-	"\tKeepAlive\"\xd2\t\n" +
+	"\tKeepAlive\"\xba\v\n" +
 	"\x10ConverseResponse\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\tR\x06turnId\x12\x1d\n" +
 	"\n" +
@@ -1967,11 +2937,22 @@ const file_voxroute_v1_conversation_proto_rawDesc = "" +
 	"going_away\x18\x14 \x01(\v2\x16.voxroute.v1.GoingAwayH\x00R\tgoingAway\x120\n" +
 	"\aomitted\x18\x15 \x01(\v2\x14.voxroute.v1.OmittedH\x00R\aomitted\x123\n" +
 	"\bswitched\x18\x16 \x01(\v2\x15.voxroute.v1.SwitchedH\x00R\bswitched\x12-\n" +
-	"\x06marked\x18\x17 \x01(\v2\x13.voxroute.v1.MarkedH\x00R\x06markedB\a\n" +
-	"\x05event\"T\n" +
+	"\x06marked\x18\x17 \x01(\v2\x13.voxroute.v1.MarkedH\x00R\x06marked\x124\n" +
+	"\ttool_call\x18\x18 \x01(\v2\x15.voxroute.v1.ToolCallH\x00R\btoolCall\x12-\n" +
+	"\x06paused\x18\x19 \x01(\v2\x13.voxroute.v1.PausedH\x00R\x06paused\x120\n" +
+	"\aresumed\x18\x1a \x01(\v2\x14.voxroute.v1.ResumedH\x00R\aresumed\x12O\n" +
+	"\x12partial_transcript\x18\x1b \x01(\v2\x1e.voxroute.v1.PartialTranscriptH\x00R\x11partialTranscriptB\a\n" +
+	"\x05event\"\x88\x01\n" +
 	"\x06Opened\x120\n" +
 	"\x06format\x18\x01 \x01(\v2\x18.voxroute.v1.AudioFormatR\x06format\x12\x18\n" +
-	"\aresumed\x18\x02 \x01(\bR\aresumed\"<\n" +
+	"\aresumed\x18\x02 \x01(\bR\aresumed\x12\x18\n" +
+	"\alistens\x18\x03 \x01(\bR\alistens\x12\x18\n" +
+	"\areplies\x18\x04 \x01(\bR\areplies\"\b\n" +
+	"\x06Paused\"\t\n" +
+	"\aResumed\"J\n" +
+	"\x11PartialTranscript\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12!\n" +
+	"\futterance_id\x18\x02 \x01(\tR\vutteranceId\"<\n" +
 	"\n" +
 	"TurnFailed\x12.\n" +
 	"\afailure\x18\x01 \x01(\v2\x14.voxroute.v1.FailureR\afailure\"\xb2\x01\n" +
@@ -1986,20 +2967,26 @@ const file_voxroute_v1_conversation_proto_rawDesc = "" +
 	"\x04text\x18\x03 \x01(\tR\x04text\"\t\n" +
 	"\aUpdated\":\n" +
 	"\bRejected\x12.\n" +
-	"\afailure\x18\x01 \x01(\v2\x14.voxroute.v1.FailureR\afailure\".\n" +
+	"\afailure\x18\x01 \x01(\v2\x14.voxroute.v1.FailureR\afailure\"v\n" +
 	"\rSpeechStarted\x12\x1d\n" +
 	"\n" +
-	"at_seconds\x18\x01 \x01(\x01R\tatSeconds\",\n" +
+	"at_seconds\x18\x01 \x01(\x01R\tatSeconds\x12!\n" +
+	"\futterance_id\x18\x02 \x01(\tR\vutteranceId\x12#\n" +
+	"\roverlaps_turn\x18\x03 \x01(\bR\foverlapsTurn\"O\n" +
 	"\vSpeechEnded\x12\x1d\n" +
 	"\n" +
-	"at_seconds\x18\x01 \x01(\x01R\tatSeconds\"\x8d\x01\n" +
+	"at_seconds\x18\x01 \x01(\x01R\tatSeconds\x12!\n" +
+	"\futterance_id\x18\x02 \x01(\tR\vutteranceId\"\xcf\x01\n" +
 	"\n" +
 	"Transcript\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12#\n" +
 	"\rstart_seconds\x18\x02 \x01(\x01R\fstartSeconds\x12\x1f\n" +
 	"\vend_seconds\x18\x03 \x01(\x01R\n" +
 	"endSeconds\x12%\n" +
-	"\x0erecognition_ms\x18\x04 \x01(\x02R\rrecognitionMs\"\x1f\n" +
+	"\x0erecognition_ms\x18\x04 \x01(\x02R\rrecognitionMs\x12!\n" +
+	"\futterance_id\x18\x05 \x01(\tR\vutteranceId\x12\x1d\n" +
+	"\n" +
+	"is_ignored\x18\x06 \x01(\bR\tisIgnored\"\x1f\n" +
 	"\tReplyText\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\"\xbe\x01\n" +
 	"\n" +
@@ -2008,7 +2995,7 @@ const file_voxroute_v1_conversation_proto_rawDesc = "" +
 	"\x0erecognition_ms\x18\x02 \x01(\x02R\rrecognitionMs\x12$\n" +
 	"\x0efirst_token_ms\x18\x03 \x01(\x02R\ffirstTokenMs\x12!\n" +
 	"\fsynthesis_ms\x18\x04 \x01(\x02R\vsynthesisMs\x12\x19\n" +
-	"\btotal_ms\x18\x05 \x01(\x02R\atotalMs\"\x8e\x02\n" +
+	"\btotal_ms\x18\x05 \x01(\x02R\atotalMs\"\xc4\x02\n" +
 	"\tGoingAway\x12#\n" +
 	"\rgrace_seconds\x18\x01 \x01(\x02R\fgraceSeconds\x12\x14\n" +
 	"\x05voice\x18\x02 \x01(\tR\x05voice\x12\x1a\n" +
@@ -2017,11 +3004,17 @@ const file_voxroute_v1_conversation_proto_rawDesc = "" +
 	"\ahistory\x18\x05 \x03(\v2\x19.voxroute.v1.HistoryEntryR\ahistory\x12\x1d\n" +
 	"\n" +
 	"last_reply\x18\x06 \x01(\rR\tlastReply\x12)\n" +
-	"\x10listened_seconds\x18\a \x01(\x01R\x0flistenedSeconds\"C\n" +
+	"\x10listened_seconds\x18\a \x01(\x01R\x0flistenedSeconds\x124\n" +
+	"\tlistening\x18\b \x01(\v2\x16.voxroute.v1.ListeningR\tlistening\"\xe8\x01\n" +
 	"\fHistoryEntry\x12\x1f\n" +
 	"\vfrom_caller\x18\x01 \x01(\bR\n" +
 	"fromCaller\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04textB\xa5\x01\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\x12%\n" +
+	"\x0eis_instruction\x18\x04 \x01(\bR\risInstruction\x122\n" +
+	"\ttool_call\x18\x05 \x01(\v2\x15.voxroute.v1.ToolCallR\btoolCall\x128\n" +
+	"\vtool_result\x18\x06 \x01(\v2\x17.voxroute.v1.ToolResultR\n" +
+	"toolResultB\xa5\x01\n" +
 	"\x0fcom.voxroute.v1B\x11ConversationProtoP\x01Z2github.com/voxroute/voxroute/clients/go/voxroutev1\xa2\x02\x03VXX\xaa\x02\vVoxroute.V1\xca\x02\vVoxroute\\V1\xe2\x02\x17Voxroute\\V1\\GPBMetadata\xea\x02\fVoxroute::V1b\x06proto3"
 
 var (
@@ -2036,92 +3029,119 @@ func file_voxroute_v1_conversation_proto_rawDescGZIP() []byte {
 	return file_voxroute_v1_conversation_proto_rawDescData
 }
 
-var file_voxroute_v1_conversation_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_voxroute_v1_conversation_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_voxroute_v1_conversation_proto_goTypes = []any{
 	(*ConverseRequest)(nil),    // 0: voxroute.v1.ConverseRequest
 	(*ConversationConfig)(nil), // 1: voxroute.v1.ConversationConfig
 	(*Listening)(nil),          // 2: voxroute.v1.Listening
-	(*Begin)(nil),              // 3: voxroute.v1.Begin
-	(*End)(nil),                // 4: voxroute.v1.End
-	(*Update)(nil),             // 5: voxroute.v1.Update
-	(*Interrupt)(nil),          // 6: voxroute.v1.Interrupt
-	(*Mark)(nil),               // 7: voxroute.v1.Mark
-	(*KeepAlive)(nil),          // 8: voxroute.v1.KeepAlive
-	(*ConverseResponse)(nil),   // 9: voxroute.v1.ConverseResponse
-	(*Opened)(nil),             // 10: voxroute.v1.Opened
-	(*TurnFailed)(nil),         // 11: voxroute.v1.TurnFailed
-	(*Interrupted)(nil),        // 12: voxroute.v1.Interrupted
-	(*TextSpan)(nil),           // 13: voxroute.v1.TextSpan
-	(*Updated)(nil),            // 14: voxroute.v1.Updated
-	(*Rejected)(nil),           // 15: voxroute.v1.Rejected
-	(*SpeechStarted)(nil),      // 16: voxroute.v1.SpeechStarted
-	(*SpeechEnded)(nil),        // 17: voxroute.v1.SpeechEnded
-	(*Transcript)(nil),         // 18: voxroute.v1.Transcript
-	(*ReplyText)(nil),          // 19: voxroute.v1.ReplyText
-	(*StageTimes)(nil),         // 20: voxroute.v1.StageTimes
-	(*GoingAway)(nil),          // 21: voxroute.v1.GoingAway
-	(*HistoryEntry)(nil),       // 22: voxroute.v1.HistoryEntry
-	(*Flush)(nil),              // 23: voxroute.v1.Flush
-	(*Audio)(nil),              // 24: voxroute.v1.Audio
-	(*SynthesisConfig)(nil),    // 25: voxroute.v1.SynthesisConfig
-	(AudioEncoding)(0),         // 26: voxroute.v1.AudioEncoding
-	(*Started)(nil),            // 27: voxroute.v1.Started
-	(*WordTimes)(nil),          // 28: voxroute.v1.WordTimes
-	(*Finished)(nil),           // 29: voxroute.v1.Finished
-	(*Failure)(nil),            // 30: voxroute.v1.Failure
-	(*Rerouted)(nil),           // 31: voxroute.v1.Rerouted
-	(*Omitted)(nil),            // 32: voxroute.v1.Omitted
-	(*Switched)(nil),           // 33: voxroute.v1.Switched
-	(*Marked)(nil),             // 34: voxroute.v1.Marked
-	(*AudioFormat)(nil),        // 35: voxroute.v1.AudioFormat
+	(*Tool)(nil),               // 3: voxroute.v1.Tool
+	(*ToolCall)(nil),           // 4: voxroute.v1.ToolCall
+	(*ToolResult)(nil),         // 5: voxroute.v1.ToolResult
+	(*Commit)(nil),             // 6: voxroute.v1.Commit
+	(*DiscardAudio)(nil),       // 7: voxroute.v1.DiscardAudio
+	(*Remember)(nil),           // 8: voxroute.v1.Remember
+	(*Forget)(nil),             // 9: voxroute.v1.Forget
+	(*Respond)(nil),            // 10: voxroute.v1.Respond
+	(*Begin)(nil),              // 11: voxroute.v1.Begin
+	(*End)(nil),                // 12: voxroute.v1.End
+	(*Update)(nil),             // 13: voxroute.v1.Update
+	(*Interrupt)(nil),          // 14: voxroute.v1.Interrupt
+	(*Mark)(nil),               // 15: voxroute.v1.Mark
+	(*KeepAlive)(nil),          // 16: voxroute.v1.KeepAlive
+	(*ConverseResponse)(nil),   // 17: voxroute.v1.ConverseResponse
+	(*Opened)(nil),             // 18: voxroute.v1.Opened
+	(*Paused)(nil),             // 19: voxroute.v1.Paused
+	(*Resumed)(nil),            // 20: voxroute.v1.Resumed
+	(*PartialTranscript)(nil),  // 21: voxroute.v1.PartialTranscript
+	(*TurnFailed)(nil),         // 22: voxroute.v1.TurnFailed
+	(*Interrupted)(nil),        // 23: voxroute.v1.Interrupted
+	(*TextSpan)(nil),           // 24: voxroute.v1.TextSpan
+	(*Updated)(nil),            // 25: voxroute.v1.Updated
+	(*Rejected)(nil),           // 26: voxroute.v1.Rejected
+	(*SpeechStarted)(nil),      // 27: voxroute.v1.SpeechStarted
+	(*SpeechEnded)(nil),        // 28: voxroute.v1.SpeechEnded
+	(*Transcript)(nil),         // 29: voxroute.v1.Transcript
+	(*ReplyText)(nil),          // 30: voxroute.v1.ReplyText
+	(*StageTimes)(nil),         // 31: voxroute.v1.StageTimes
+	(*GoingAway)(nil),          // 32: voxroute.v1.GoingAway
+	(*HistoryEntry)(nil),       // 33: voxroute.v1.HistoryEntry
+	(*Flush)(nil),              // 34: voxroute.v1.Flush
+	(*Audio)(nil),              // 35: voxroute.v1.Audio
+	(*SynthesisConfig)(nil),    // 36: voxroute.v1.SynthesisConfig
+	(AudioEncoding)(0),         // 37: voxroute.v1.AudioEncoding
+	(*Started)(nil),            // 38: voxroute.v1.Started
+	(*WordTimes)(nil),          // 39: voxroute.v1.WordTimes
+	(*Finished)(nil),           // 40: voxroute.v1.Finished
+	(*Failure)(nil),            // 41: voxroute.v1.Failure
+	(*Rerouted)(nil),           // 42: voxroute.v1.Rerouted
+	(*Omitted)(nil),            // 43: voxroute.v1.Omitted
+	(*Switched)(nil),           // 44: voxroute.v1.Switched
+	(*Marked)(nil),             // 45: voxroute.v1.Marked
+	(*AudioFormat)(nil),        // 46: voxroute.v1.AudioFormat
 }
 var file_voxroute_v1_conversation_proto_depIdxs = []int32{
 	1,  // 0: voxroute.v1.ConverseRequest.config:type_name -> voxroute.v1.ConversationConfig
-	3,  // 1: voxroute.v1.ConverseRequest.begin:type_name -> voxroute.v1.Begin
-	23, // 2: voxroute.v1.ConverseRequest.flush:type_name -> voxroute.v1.Flush
-	4,  // 3: voxroute.v1.ConverseRequest.end:type_name -> voxroute.v1.End
-	5,  // 4: voxroute.v1.ConverseRequest.update:type_name -> voxroute.v1.Update
-	6,  // 5: voxroute.v1.ConverseRequest.interrupt:type_name -> voxroute.v1.Interrupt
-	24, // 6: voxroute.v1.ConverseRequest.audio:type_name -> voxroute.v1.Audio
-	7,  // 7: voxroute.v1.ConverseRequest.mark:type_name -> voxroute.v1.Mark
-	8,  // 8: voxroute.v1.ConverseRequest.keep_alive:type_name -> voxroute.v1.KeepAlive
-	25, // 9: voxroute.v1.ConversationConfig.synthesis:type_name -> voxroute.v1.SynthesisConfig
-	2,  // 10: voxroute.v1.ConversationConfig.listening:type_name -> voxroute.v1.Listening
-	21, // 11: voxroute.v1.ConversationConfig.resume:type_name -> voxroute.v1.GoingAway
-	26, // 12: voxroute.v1.Listening.encoding:type_name -> voxroute.v1.AudioEncoding
-	10, // 13: voxroute.v1.ConverseResponse.opened:type_name -> voxroute.v1.Opened
-	27, // 14: voxroute.v1.ConverseResponse.started:type_name -> voxroute.v1.Started
-	28, // 15: voxroute.v1.ConverseResponse.word_times:type_name -> voxroute.v1.WordTimes
-	24, // 16: voxroute.v1.ConverseResponse.audio:type_name -> voxroute.v1.Audio
-	29, // 17: voxroute.v1.ConverseResponse.finished:type_name -> voxroute.v1.Finished
-	11, // 18: voxroute.v1.ConverseResponse.turn_failed:type_name -> voxroute.v1.TurnFailed
-	12, // 19: voxroute.v1.ConverseResponse.interrupted:type_name -> voxroute.v1.Interrupted
-	14, // 20: voxroute.v1.ConverseResponse.updated:type_name -> voxroute.v1.Updated
-	15, // 21: voxroute.v1.ConverseResponse.rejected:type_name -> voxroute.v1.Rejected
-	30, // 22: voxroute.v1.ConverseResponse.failure:type_name -> voxroute.v1.Failure
-	8,  // 23: voxroute.v1.ConverseResponse.keep_alive:type_name -> voxroute.v1.KeepAlive
-	16, // 24: voxroute.v1.ConverseResponse.speech_started:type_name -> voxroute.v1.SpeechStarted
-	17, // 25: voxroute.v1.ConverseResponse.speech_ended:type_name -> voxroute.v1.SpeechEnded
-	18, // 26: voxroute.v1.ConverseResponse.transcript:type_name -> voxroute.v1.Transcript
-	19, // 27: voxroute.v1.ConverseResponse.reply_text:type_name -> voxroute.v1.ReplyText
-	20, // 28: voxroute.v1.ConverseResponse.stage_times:type_name -> voxroute.v1.StageTimes
-	31, // 29: voxroute.v1.ConverseResponse.rerouted:type_name -> voxroute.v1.Rerouted
-	21, // 30: voxroute.v1.ConverseResponse.going_away:type_name -> voxroute.v1.GoingAway
-	32, // 31: voxroute.v1.ConverseResponse.omitted:type_name -> voxroute.v1.Omitted
-	33, // 32: voxroute.v1.ConverseResponse.switched:type_name -> voxroute.v1.Switched
-	34, // 33: voxroute.v1.ConverseResponse.marked:type_name -> voxroute.v1.Marked
-	35, // 34: voxroute.v1.Opened.format:type_name -> voxroute.v1.AudioFormat
-	30, // 35: voxroute.v1.TurnFailed.failure:type_name -> voxroute.v1.Failure
-	13, // 36: voxroute.v1.Interrupted.heard:type_name -> voxroute.v1.TextSpan
-	13, // 37: voxroute.v1.Interrupted.unheard:type_name -> voxroute.v1.TextSpan
-	30, // 38: voxroute.v1.Rejected.failure:type_name -> voxroute.v1.Failure
-	5,  // 39: voxroute.v1.GoingAway.update:type_name -> voxroute.v1.Update
-	22, // 40: voxroute.v1.GoingAway.history:type_name -> voxroute.v1.HistoryEntry
-	41, // [41:41] is the sub-list for method output_type
-	41, // [41:41] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	11, // 1: voxroute.v1.ConverseRequest.begin:type_name -> voxroute.v1.Begin
+	34, // 2: voxroute.v1.ConverseRequest.flush:type_name -> voxroute.v1.Flush
+	12, // 3: voxroute.v1.ConverseRequest.end:type_name -> voxroute.v1.End
+	13, // 4: voxroute.v1.ConverseRequest.update:type_name -> voxroute.v1.Update
+	14, // 5: voxroute.v1.ConverseRequest.interrupt:type_name -> voxroute.v1.Interrupt
+	35, // 6: voxroute.v1.ConverseRequest.audio:type_name -> voxroute.v1.Audio
+	15, // 7: voxroute.v1.ConverseRequest.mark:type_name -> voxroute.v1.Mark
+	16, // 8: voxroute.v1.ConverseRequest.keep_alive:type_name -> voxroute.v1.KeepAlive
+	6,  // 9: voxroute.v1.ConverseRequest.commit:type_name -> voxroute.v1.Commit
+	7,  // 10: voxroute.v1.ConverseRequest.discard_audio:type_name -> voxroute.v1.DiscardAudio
+	2,  // 11: voxroute.v1.ConverseRequest.listening:type_name -> voxroute.v1.Listening
+	8,  // 12: voxroute.v1.ConverseRequest.remember:type_name -> voxroute.v1.Remember
+	9,  // 13: voxroute.v1.ConverseRequest.forget:type_name -> voxroute.v1.Forget
+	10, // 14: voxroute.v1.ConverseRequest.respond:type_name -> voxroute.v1.Respond
+	5,  // 15: voxroute.v1.ConverseRequest.tool_result:type_name -> voxroute.v1.ToolResult
+	36, // 16: voxroute.v1.ConversationConfig.synthesis:type_name -> voxroute.v1.SynthesisConfig
+	2,  // 17: voxroute.v1.ConversationConfig.listening:type_name -> voxroute.v1.Listening
+	32, // 18: voxroute.v1.ConversationConfig.resume:type_name -> voxroute.v1.GoingAway
+	37, // 19: voxroute.v1.Listening.encoding:type_name -> voxroute.v1.AudioEncoding
+	3,  // 20: voxroute.v1.Listening.tools:type_name -> voxroute.v1.Tool
+	33, // 21: voxroute.v1.Remember.entry:type_name -> voxroute.v1.HistoryEntry
+	18, // 22: voxroute.v1.ConverseResponse.opened:type_name -> voxroute.v1.Opened
+	38, // 23: voxroute.v1.ConverseResponse.started:type_name -> voxroute.v1.Started
+	39, // 24: voxroute.v1.ConverseResponse.word_times:type_name -> voxroute.v1.WordTimes
+	35, // 25: voxroute.v1.ConverseResponse.audio:type_name -> voxroute.v1.Audio
+	40, // 26: voxroute.v1.ConverseResponse.finished:type_name -> voxroute.v1.Finished
+	22, // 27: voxroute.v1.ConverseResponse.turn_failed:type_name -> voxroute.v1.TurnFailed
+	23, // 28: voxroute.v1.ConverseResponse.interrupted:type_name -> voxroute.v1.Interrupted
+	25, // 29: voxroute.v1.ConverseResponse.updated:type_name -> voxroute.v1.Updated
+	26, // 30: voxroute.v1.ConverseResponse.rejected:type_name -> voxroute.v1.Rejected
+	41, // 31: voxroute.v1.ConverseResponse.failure:type_name -> voxroute.v1.Failure
+	16, // 32: voxroute.v1.ConverseResponse.keep_alive:type_name -> voxroute.v1.KeepAlive
+	27, // 33: voxroute.v1.ConverseResponse.speech_started:type_name -> voxroute.v1.SpeechStarted
+	28, // 34: voxroute.v1.ConverseResponse.speech_ended:type_name -> voxroute.v1.SpeechEnded
+	29, // 35: voxroute.v1.ConverseResponse.transcript:type_name -> voxroute.v1.Transcript
+	30, // 36: voxroute.v1.ConverseResponse.reply_text:type_name -> voxroute.v1.ReplyText
+	31, // 37: voxroute.v1.ConverseResponse.stage_times:type_name -> voxroute.v1.StageTimes
+	42, // 38: voxroute.v1.ConverseResponse.rerouted:type_name -> voxroute.v1.Rerouted
+	32, // 39: voxroute.v1.ConverseResponse.going_away:type_name -> voxroute.v1.GoingAway
+	43, // 40: voxroute.v1.ConverseResponse.omitted:type_name -> voxroute.v1.Omitted
+	44, // 41: voxroute.v1.ConverseResponse.switched:type_name -> voxroute.v1.Switched
+	45, // 42: voxroute.v1.ConverseResponse.marked:type_name -> voxroute.v1.Marked
+	4,  // 43: voxroute.v1.ConverseResponse.tool_call:type_name -> voxroute.v1.ToolCall
+	19, // 44: voxroute.v1.ConverseResponse.paused:type_name -> voxroute.v1.Paused
+	20, // 45: voxroute.v1.ConverseResponse.resumed:type_name -> voxroute.v1.Resumed
+	21, // 46: voxroute.v1.ConverseResponse.partial_transcript:type_name -> voxroute.v1.PartialTranscript
+	46, // 47: voxroute.v1.Opened.format:type_name -> voxroute.v1.AudioFormat
+	41, // 48: voxroute.v1.TurnFailed.failure:type_name -> voxroute.v1.Failure
+	24, // 49: voxroute.v1.Interrupted.heard:type_name -> voxroute.v1.TextSpan
+	24, // 50: voxroute.v1.Interrupted.unheard:type_name -> voxroute.v1.TextSpan
+	41, // 51: voxroute.v1.Rejected.failure:type_name -> voxroute.v1.Failure
+	13, // 52: voxroute.v1.GoingAway.update:type_name -> voxroute.v1.Update
+	33, // 53: voxroute.v1.GoingAway.history:type_name -> voxroute.v1.HistoryEntry
+	2,  // 54: voxroute.v1.GoingAway.listening:type_name -> voxroute.v1.Listening
+	4,  // 55: voxroute.v1.HistoryEntry.tool_call:type_name -> voxroute.v1.ToolCall
+	5,  // 56: voxroute.v1.HistoryEntry.tool_result:type_name -> voxroute.v1.ToolResult
+	57, // [57:57] is the sub-list for method output_type
+	57, // [57:57] is the sub-list for method input_type
+	57, // [57:57] is the sub-list for extension type_name
+	57, // [57:57] is the sub-list for extension extendee
+	0,  // [0:57] is the sub-list for field type_name
 }
 
 func init() { file_voxroute_v1_conversation_proto_init() }
@@ -2142,10 +3162,19 @@ func file_voxroute_v1_conversation_proto_init() {
 		(*ConverseRequest_Audio)(nil),
 		(*ConverseRequest_Mark)(nil),
 		(*ConverseRequest_KeepAlive)(nil),
+		(*ConverseRequest_Commit)(nil),
+		(*ConverseRequest_DiscardAudio)(nil),
+		(*ConverseRequest_Listening)(nil),
+		(*ConverseRequest_Remember)(nil),
+		(*ConverseRequest_Forget)(nil),
+		(*ConverseRequest_Respond)(nil),
+		(*ConverseRequest_ToolResult)(nil),
 	}
-	file_voxroute_v1_conversation_proto_msgTypes[5].OneofWrappers = []any{}
-	file_voxroute_v1_conversation_proto_msgTypes[6].OneofWrappers = []any{}
-	file_voxroute_v1_conversation_proto_msgTypes[9].OneofWrappers = []any{
+	file_voxroute_v1_conversation_proto_msgTypes[8].OneofWrappers = []any{}
+	file_voxroute_v1_conversation_proto_msgTypes[10].OneofWrappers = []any{}
+	file_voxroute_v1_conversation_proto_msgTypes[13].OneofWrappers = []any{}
+	file_voxroute_v1_conversation_proto_msgTypes[14].OneofWrappers = []any{}
+	file_voxroute_v1_conversation_proto_msgTypes[17].OneofWrappers = []any{
 		(*ConverseResponse_Opened)(nil),
 		(*ConverseResponse_Started)(nil),
 		(*ConverseResponse_WordTimes)(nil),
@@ -2167,6 +3196,10 @@ func file_voxroute_v1_conversation_proto_init() {
 		(*ConverseResponse_Omitted)(nil),
 		(*ConverseResponse_Switched)(nil),
 		(*ConverseResponse_Marked)(nil),
+		(*ConverseResponse_ToolCall)(nil),
+		(*ConverseResponse_Paused)(nil),
+		(*ConverseResponse_Resumed)(nil),
+		(*ConverseResponse_PartialTranscript)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2174,7 +3207,7 @@ func file_voxroute_v1_conversation_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_voxroute_v1_conversation_proto_rawDesc), len(file_voxroute_v1_conversation_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -38,9 +38,16 @@ class ConverseRequest(google.protobuf.message.Message):
     AUDIO_FIELD_NUMBER: builtins.int
     MARK_FIELD_NUMBER: builtins.int
     KEEP_ALIVE_FIELD_NUMBER: builtins.int
+    COMMIT_FIELD_NUMBER: builtins.int
+    DISCARD_AUDIO_FIELD_NUMBER: builtins.int
+    LISTENING_FIELD_NUMBER: builtins.int
+    REMEMBER_FIELD_NUMBER: builtins.int
+    FORGET_FIELD_NUMBER: builtins.int
+    RESPOND_FIELD_NUMBER: builtins.int
+    TOOL_RESULT_FIELD_NUMBER: builtins.int
     turn_id: builtins.str
-    """The turn that `begin`, `text`, `flush`, `end`, `interrupt` or `mark` is about: 1 to 64 code
-    points of the caller's choosing.
+    """The turn that `begin`, `text`, `flush`, `end`, `interrupt`, `mark` or `respond` is about: 1 to
+    64 code points of the caller's choosing.
     """
     request_id: builtins.str
     """Comes back with the answer to this message, if it gets one. At most 64 code points.
@@ -84,6 +91,38 @@ class ConverseRequest(google.protobuf.message.Message):
     def keep_alive(self) -> Global___KeepAlive:
         """Traffic for proxies that close quiet streams. It does not count against being idle."""
 
+    @property
+    def commit(self) -> Global___Commit:
+        """Ends the caller's utterance here. Answered by `speech_ended` or `rejected`."""
+
+    @property
+    def discard_audio(self) -> Global___DiscardAudio:
+        """Drops the caller's audio since their last utterance. Answered by `updated`."""
+
+    @property
+    def listening(self) -> Global___Listening:
+        """Replaces the config's `listening`. Answered by `updated` or `rejected`."""
+
+    @property
+    def remember(self) -> Global___Remember:
+        """Adds to what the language model knows. Answered by `updated` or `rejected`."""
+
+    @property
+    def forget(self) -> Global___Forget:
+        """Takes an entry out of it. Answered by `updated` or `rejected`."""
+
+    @property
+    def respond(self) -> Global___Respond:
+        """Has the language model write a turn now, with this message's `turn_id`. It waits for
+        utterances that are being transcribed. Answered by that turn's events, or `rejected`.
+        """
+
+    @property
+    def tool_result(self) -> Global___ToolResult:
+        """What a tool gave. Once every call has its result the server replies, unless
+        `manual_replies`. Answered by `updated` or `rejected`.
+        """
+
     def __init__(
         self,
         *,
@@ -99,10 +138,17 @@ class ConverseRequest(google.protobuf.message.Message):
         audio: voxroute.v1.events_pb2.Audio | None = ...,
         mark: Global___Mark | None = ...,
         keep_alive: Global___KeepAlive | None = ...,
+        commit: Global___Commit | None = ...,
+        discard_audio: Global___DiscardAudio | None = ...,
+        listening: Global___Listening | None = ...,
+        remember: Global___Remember | None = ...,
+        forget: Global___Forget | None = ...,
+        respond: Global___Respond | None = ...,
+        tool_result: Global___ToolResult | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["audio", b"audio", "begin", b"begin", "config", b"config", "end", b"end", "flush", b"flush", "input", b"input", "interrupt", b"interrupt", "keep_alive", b"keep_alive", "mark", b"mark", "text", b"text", "update", b"update"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["audio", b"audio", "begin", b"begin", "config", b"config", "end", b"end", "flush", b"flush", "input", b"input", "interrupt", b"interrupt", "keep_alive", b"keep_alive", "mark", b"mark", "request_id", b"request_id", "text", b"text", "turn_id", b"turn_id", "update", b"update"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["input", b"input"]) -> typing.Literal["config", "begin", "text", "flush", "end", "update", "interrupt", "audio", "mark", "keep_alive"] | None: ...
+    def HasField(self, field_name: typing.Literal["audio", b"audio", "begin", b"begin", "commit", b"commit", "config", b"config", "discard_audio", b"discard_audio", "end", b"end", "flush", b"flush", "forget", b"forget", "input", b"input", "interrupt", b"interrupt", "keep_alive", b"keep_alive", "listening", b"listening", "mark", b"mark", "remember", b"remember", "respond", b"respond", "text", b"text", "tool_result", b"tool_result", "update", b"update"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["audio", b"audio", "begin", b"begin", "commit", b"commit", "config", b"config", "discard_audio", b"discard_audio", "end", b"end", "flush", b"flush", "forget", b"forget", "input", b"input", "interrupt", b"interrupt", "keep_alive", b"keep_alive", "listening", b"listening", "mark", b"mark", "remember", b"remember", "request_id", b"request_id", "respond", b"respond", "text", b"text", "tool_result", b"tool_result", "turn_id", b"turn_id", "update", b"update"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["input", b"input"]) -> typing.Literal["config", "begin", "text", "flush", "end", "update", "interrupt", "audio", "mark", "keep_alive", "commit", "discard_audio", "listening", "remember", "forget", "respond", "tool_result"] | None: ...
 
 Global___ConverseRequest: typing_extensions.TypeAlias = ConverseRequest
 
@@ -151,6 +197,15 @@ class Listening(google.protobuf.message.Message):
     SAMPLE_RATE_HZ_FIELD_NUMBER: builtins.int
     TRANSCRIPTS_ONLY_FIELD_NUMBER: builtins.int
     INSTRUCTIONS_FIELD_NUMBER: builtins.int
+    TOOLS_FIELD_NUMBER: builtins.int
+    TOOL_CHOICE_FIELD_NUMBER: builtins.int
+    MANUAL_TURNS_FIELD_NUMBER: builtins.int
+    MANUAL_REPLIES_FIELD_NUMBER: builtins.int
+    NO_BARGE_IN_FIELD_NUMBER: builtins.int
+    END_SILENCE_MS_FIELD_NUMBER: builtins.int
+    SPEECH_THRESHOLD_FIELD_NUMBER: builtins.int
+    CAN_PAUSE_FIELD_NUMBER: builtins.int
+    PARTIAL_TRANSCRIPTS_FIELD_NUMBER: builtins.int
     encoding: voxroute.v1.config_pb2.AudioEncoding.ValueType
     """How samples are stored. Default: signed 16-bit PCM."""
     sample_rate_hz: builtins.int
@@ -161,6 +216,28 @@ class Listening(google.protobuf.message.Message):
     """
     instructions: builtins.str
     """Follows the operator's system prompt. At most 10,000 code points. Default: nothing."""
+    tool_choice: builtins.str
+    """`auto`, `none`, `required`, or a tool's name. Default: `auto`."""
+    manual_turns: builtins.bool
+    """Only `commit` ends an utterance, and speech interrupts nothing. Default: silence ends one too."""
+    manual_replies: builtins.bool
+    """The server replies only to `respond`. Default: also to each utterance and to tools' results."""
+    no_barge_in: builtins.bool
+    """The caller's speech never pauses or interrupts a turn. Default: it does."""
+    end_silence_ms: builtins.int
+    """Milliseconds of silence that end an utterance, at most 10,000. Default (0): the operator's."""
+    speech_threshold: builtins.float
+    """The probability of speech at which an utterance starts, under 1. Default (0): the operator's."""
+    can_pause: builtins.bool
+    """The client stops playing on `paused`, and goes on at `resumed`. Default: it gets neither, and
+    plays on until `interrupted`.
+    """
+    partial_transcripts: builtins.bool
+    """Send `partial_transcript` while the caller speaks, if the recogniser keeps up. Default: no."""
+    @property
+    def tools(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Tool]:
+        """What the language model may ask the client to do. At most 128. Default: nothing."""
+
     def __init__(
         self,
         *,
@@ -168,10 +245,188 @@ class Listening(google.protobuf.message.Message):
         sample_rate_hz: builtins.int = ...,
         transcripts_only: builtins.bool = ...,
         instructions: builtins.str = ...,
+        tools: collections.abc.Iterable[Global___Tool] | None = ...,
+        tool_choice: builtins.str = ...,
+        manual_turns: builtins.bool = ...,
+        manual_replies: builtins.bool = ...,
+        no_barge_in: builtins.bool = ...,
+        end_silence_ms: builtins.int = ...,
+        speech_threshold: builtins.float = ...,
+        can_pause: builtins.bool = ...,
+        partial_transcripts: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["encoding", b"encoding", "instructions", b"instructions", "sample_rate_hz", b"sample_rate_hz", "transcripts_only", b"transcripts_only"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["can_pause", b"can_pause", "encoding", b"encoding", "end_silence_ms", b"end_silence_ms", "instructions", b"instructions", "manual_replies", b"manual_replies", "manual_turns", b"manual_turns", "no_barge_in", b"no_barge_in", "partial_transcripts", b"partial_transcripts", "sample_rate_hz", b"sample_rate_hz", "speech_threshold", b"speech_threshold", "tool_choice", b"tool_choice", "tools", b"tools", "transcripts_only", b"transcripts_only"]) -> None: ...
 
 Global___Listening: typing_extensions.TypeAlias = Listening
+
+@typing.final
+class Tool(google.protobuf.message.Message):
+    """A function that the client runs. The server runs none."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    DESCRIPTION_FIELD_NUMBER: builtins.int
+    PARAMETERS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """1 to 64 letters, digits, hyphens and underscores."""
+    description: builtins.str
+    """For the language model. Default: none."""
+    parameters: builtins.str
+    """A JSON Schema of its arguments, as JSON text. Default: it takes none."""
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        description: builtins.str = ...,
+        parameters: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["description", b"description", "name", b"name", "parameters", b"parameters"]) -> None: ...
+
+Global___Tool: typing_extensions.TypeAlias = Tool
+
+@typing.final
+class ToolCall(google.protobuf.message.Message):
+    """The language model asks for a tool. It comes before its turn's `finished`."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CALL_ID_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    ARGUMENTS_FIELD_NUMBER: builtins.int
+    call_id: builtins.str
+    """For its result. At most 64 code points."""
+    name: builtins.str
+    """The tool's."""
+    arguments: builtins.str
+    """As the model wrote them: JSON text that nobody has checked."""
+    def __init__(
+        self,
+        *,
+        call_id: builtins.str = ...,
+        name: builtins.str = ...,
+        arguments: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "call_id", b"call_id", "name", b"name"]) -> None: ...
+
+Global___ToolCall: typing_extensions.TypeAlias = ToolCall
+
+@typing.final
+class ToolResult(google.protobuf.message.Message):
+    """What a tool gave."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CALL_ID_FIELD_NUMBER: builtins.int
+    OUTPUT_FIELD_NUMBER: builtins.int
+    call_id: builtins.str
+    """That of the call."""
+    output: builtins.str
+    """Any text."""
+    def __init__(
+        self,
+        *,
+        call_id: builtins.str = ...,
+        output: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["call_id", b"call_id", "output", b"output"]) -> None: ...
+
+Global___ToolResult: typing_extensions.TypeAlias = ToolResult
+
+@typing.final
+class Commit(google.protobuf.message.Message):
+    """Ends the caller's utterance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___Commit: typing_extensions.TypeAlias = Commit
+
+@typing.final
+class DiscardAudio(google.protobuf.message.Message):
+    """Drops audio that is not yet an utterance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___DiscardAudio: typing_extensions.TypeAlias = DiscardAudio
+
+@typing.final
+class Remember(google.protobuf.message.Message):
+    """Adds an entry to the history. Nothing is spoken, and no reply begins."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ENTRY_FIELD_NUMBER: builtins.int
+    AFTER_ID_FIELD_NUMBER: builtins.int
+    after_id: builtins.str
+    """The id of the entry that it follows. Empty: it goes first. Default: it goes last."""
+    @property
+    def entry(self) -> Global___HistoryEntry:
+        """What to add."""
+
+    def __init__(
+        self,
+        *,
+        entry: Global___HistoryEntry | None = ...,
+        after_id: builtins.str | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_after_id", b"_after_id", "after_id", b"after_id", "entry", b"entry"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_after_id", b"_after_id", "after_id", b"after_id", "entry", b"entry"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_after_id", b"_after_id"]) -> typing.Literal["after_id"] | None: ...
+
+Global___Remember: typing_extensions.TypeAlias = Remember
+
+@typing.final
+class Forget(google.protobuf.message.Message):
+    """Removes an entry from the history."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    """The entry's."""
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+Global___Forget: typing_extensions.TypeAlias = Forget
+
+@typing.final
+class Respond(google.protobuf.message.Message):
+    """Asks for a reply."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INSTRUCTIONS_FIELD_NUMBER: builtins.int
+    TOOL_CHOICE_FIELD_NUMBER: builtins.int
+    instructions: builtins.str
+    """In place of `Listening.instructions`, for this reply. Default: those."""
+    tool_choice: builtins.str
+    """Likewise, of `Listening.tool_choice`."""
+    def __init__(
+        self,
+        *,
+        instructions: builtins.str | None = ...,
+        tool_choice: builtins.str | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_instructions", b"_instructions", "_tool_choice", b"_tool_choice", "instructions", b"instructions", "tool_choice", b"tool_choice"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_instructions", b"_instructions", "_tool_choice", b"_tool_choice", "instructions", b"instructions", "tool_choice", b"tool_choice"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_instructions", b"_instructions"]) -> typing.Literal["instructions"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_tool_choice", b"_tool_choice"]) -> typing.Literal["tool_choice"] | None: ...
+
+Global___Respond: typing_extensions.TypeAlias = Respond
 
 @typing.final
 class Begin(google.protobuf.message.Message):
@@ -320,6 +575,10 @@ class ConverseResponse(google.protobuf.message.Message):
     OMITTED_FIELD_NUMBER: builtins.int
     SWITCHED_FIELD_NUMBER: builtins.int
     MARKED_FIELD_NUMBER: builtins.int
+    TOOL_CALL_FIELD_NUMBER: builtins.int
+    PAUSED_FIELD_NUMBER: builtins.int
+    RESUMED_FIELD_NUMBER: builtins.int
+    PARTIAL_TRANSCRIPT_FIELD_NUMBER: builtins.int
     turn_id: builtins.str
     """The turn that the event is about. Empty if none is."""
     request_id: builtins.str
@@ -408,6 +667,24 @@ class ConverseResponse(google.protobuf.message.Message):
     def marked(self) -> voxroute.v1.events_pb2.Marked:
         """The place of an SSML mark in the turn."""
 
+    @property
+    def tool_call(self) -> Global___ToolCall:
+        """The reply asks for a tool."""
+
+    @property
+    def paused(self) -> Global___Paused:
+        """The caller made a sound. Stop playing the turn, and keep its audio. `resumed` or
+        `interrupted` follows.
+        """
+
+    @property
+    def resumed(self) -> Global___Resumed:
+        """It was a cough or a mere acknowledgement. Go on playing."""
+
+    @property
+    def partial_transcript(self) -> Global___PartialTranscript:
+        """What the caller has said so far. It replaces the last one."""
+
     def __init__(
         self,
         *,
@@ -434,10 +711,14 @@ class ConverseResponse(google.protobuf.message.Message):
         omitted: voxroute.v1.events_pb2.Omitted | None = ...,
         switched: voxroute.v1.events_pb2.Switched | None = ...,
         marked: voxroute.v1.events_pb2.Marked | None = ...,
+        tool_call: Global___ToolCall | None = ...,
+        paused: Global___Paused | None = ...,
+        resumed: Global___Resumed | None = ...,
+        partial_transcript: Global___PartialTranscript | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["audio", b"audio", "event", b"event", "failure", b"failure", "finished", b"finished", "going_away", b"going_away", "interrupted", b"interrupted", "keep_alive", b"keep_alive", "marked", b"marked", "omitted", b"omitted", "opened", b"opened", "rejected", b"rejected", "reply_text", b"reply_text", "rerouted", b"rerouted", "speech_ended", b"speech_ended", "speech_started", b"speech_started", "stage_times", b"stage_times", "started", b"started", "switched", b"switched", "transcript", b"transcript", "turn_failed", b"turn_failed", "updated", b"updated", "word_times", b"word_times"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["audio", b"audio", "event", b"event", "failure", b"failure", "finished", b"finished", "going_away", b"going_away", "interrupted", b"interrupted", "keep_alive", b"keep_alive", "marked", b"marked", "omitted", b"omitted", "opened", b"opened", "rejected", b"rejected", "reply_text", b"reply_text", "request_id", b"request_id", "rerouted", b"rerouted", "speech_ended", b"speech_ended", "speech_started", b"speech_started", "stage_times", b"stage_times", "started", b"started", "switched", b"switched", "transcript", b"transcript", "turn_failed", b"turn_failed", "turn_id", b"turn_id", "updated", b"updated", "word_times", b"word_times"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["event", b"event"]) -> typing.Literal["opened", "started", "word_times", "audio", "finished", "turn_failed", "interrupted", "updated", "rejected", "failure", "keep_alive", "speech_started", "speech_ended", "transcript", "reply_text", "stage_times", "rerouted", "going_away", "omitted", "switched", "marked"] | None: ...
+    def HasField(self, field_name: typing.Literal["audio", b"audio", "event", b"event", "failure", b"failure", "finished", b"finished", "going_away", b"going_away", "interrupted", b"interrupted", "keep_alive", b"keep_alive", "marked", b"marked", "omitted", b"omitted", "opened", b"opened", "partial_transcript", b"partial_transcript", "paused", b"paused", "rejected", b"rejected", "reply_text", b"reply_text", "rerouted", b"rerouted", "resumed", b"resumed", "speech_ended", b"speech_ended", "speech_started", b"speech_started", "stage_times", b"stage_times", "started", b"started", "switched", b"switched", "tool_call", b"tool_call", "transcript", b"transcript", "turn_failed", b"turn_failed", "updated", b"updated", "word_times", b"word_times"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["audio", b"audio", "event", b"event", "failure", b"failure", "finished", b"finished", "going_away", b"going_away", "interrupted", b"interrupted", "keep_alive", b"keep_alive", "marked", b"marked", "omitted", b"omitted", "opened", b"opened", "partial_transcript", b"partial_transcript", "paused", b"paused", "rejected", b"rejected", "reply_text", b"reply_text", "request_id", b"request_id", "rerouted", b"rerouted", "resumed", b"resumed", "speech_ended", b"speech_ended", "speech_started", b"speech_started", "stage_times", b"stage_times", "started", b"started", "switched", b"switched", "tool_call", b"tool_call", "transcript", b"transcript", "turn_failed", b"turn_failed", "turn_id", b"turn_id", "updated", b"updated", "word_times", b"word_times"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["event", b"event"]) -> typing.Literal["opened", "started", "word_times", "audio", "finished", "turn_failed", "interrupted", "updated", "rejected", "failure", "keep_alive", "speech_started", "speech_ended", "transcript", "reply_text", "stage_times", "rerouted", "going_away", "omitted", "switched", "marked", "tool_call", "paused", "resumed", "partial_transcript"] | None: ...
 
 Global___ConverseResponse: typing_extensions.TypeAlias = ConverseResponse
 
@@ -449,10 +730,16 @@ class Opened(google.protobuf.message.Message):
 
     FORMAT_FIELD_NUMBER: builtins.int
     RESUMED_FIELD_NUMBER: builtins.int
+    LISTENS_FIELD_NUMBER: builtins.int
+    REPLIES_FIELD_NUMBER: builtins.int
     resumed: builtins.bool
     """The config's `resume` was taken. A server that predates it leaves this false, and needs the
     updates and the voice in an `update`.
     """
+    listens: builtins.bool
+    """The server has a recogniser."""
+    replies: builtins.bool
+    """It has a language model."""
     @property
     def format(self) -> voxroute.v1.config_pb2.AudioFormat:
         """The format of every turn's audio, with defaults filled in."""
@@ -462,11 +749,59 @@ class Opened(google.protobuf.message.Message):
         *,
         format: voxroute.v1.config_pb2.AudioFormat | None = ...,
         resumed: builtins.bool = ...,
+        listens: builtins.bool = ...,
+        replies: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["format", b"format"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["format", b"format", "resumed", b"resumed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["format", b"format", "listens", b"listens", "replies", b"replies", "resumed", b"resumed"]) -> None: ...
 
 Global___Opened: typing_extensions.TypeAlias = Opened
+
+@typing.final
+class Paused(google.protobuf.message.Message):
+    """A turn is held."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___Paused: typing_extensions.TypeAlias = Paused
+
+@typing.final
+class Resumed(google.protobuf.message.Message):
+    """A turn goes on."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___Resumed: typing_extensions.TypeAlias = Resumed
+
+@typing.final
+class PartialTranscript(google.protobuf.message.Message):
+    """The start of an utterance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: builtins.int
+    UTTERANCE_ID_FIELD_NUMBER: builtins.int
+    text: builtins.str
+    """The words so far."""
+    utterance_id: builtins.str
+    """As in its `speech_started`."""
+    def __init__(
+        self,
+        *,
+        text: builtins.str = ...,
+        utterance_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["text", b"text", "utterance_id", b"utterance_id"]) -> None: ...
+
+Global___PartialTranscript: typing_extensions.TypeAlias = PartialTranscript
 
 @typing.final
 class TurnFailed(google.protobuf.message.Message):
@@ -587,19 +922,29 @@ Global___Rejected: typing_extensions.TypeAlias = Rejected
 
 @typing.final
 class SpeechStarted(google.protobuf.message.Message):
-    """The caller has begun to speak. A turn that is playing is interrupted."""
+    """The caller has begun to speak. A turn that is playing is interrupted, unless this proves to be a
+    cough or a mere acknowledgement.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     AT_SECONDS_FIELD_NUMBER: builtins.int
+    UTTERANCE_ID_FIELD_NUMBER: builtins.int
+    OVERLAPS_TURN_FIELD_NUMBER: builtins.int
     at_seconds: builtins.float
     """When, in seconds from the start of the caller's audio."""
+    utterance_id: builtins.str
+    """Names the utterance in later events, and in the history."""
+    overlaps_turn: builtins.bool
+    """A turn is playing, and whether this interrupts it is not yet known."""
     def __init__(
         self,
         *,
         at_seconds: builtins.float = ...,
+        utterance_id: builtins.str = ...,
+        overlaps_turn: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["at_seconds", b"at_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["at_seconds", b"at_seconds", "overlaps_turn", b"overlaps_turn", "utterance_id", b"utterance_id"]) -> None: ...
 
 Global___SpeechStarted: typing_extensions.TypeAlias = SpeechStarted
 
@@ -610,14 +955,18 @@ class SpeechEnded(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     AT_SECONDS_FIELD_NUMBER: builtins.int
+    UTTERANCE_ID_FIELD_NUMBER: builtins.int
     at_seconds: builtins.float
     """When, in seconds from the start of the caller's audio."""
+    utterance_id: builtins.str
+    """As in its `speech_started`, if it had one."""
     def __init__(
         self,
         *,
         at_seconds: builtins.float = ...,
+        utterance_id: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["at_seconds", b"at_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["at_seconds", b"at_seconds", "utterance_id", b"utterance_id"]) -> None: ...
 
 Global___SpeechEnded: typing_extensions.TypeAlias = SpeechEnded
 
@@ -631,6 +980,8 @@ class Transcript(google.protobuf.message.Message):
     START_SECONDS_FIELD_NUMBER: builtins.int
     END_SECONDS_FIELD_NUMBER: builtins.int
     RECOGNITION_MS_FIELD_NUMBER: builtins.int
+    UTTERANCE_ID_FIELD_NUMBER: builtins.int
+    IS_IGNORED_FIELD_NUMBER: builtins.int
     text: builtins.str
     """The words. Empty if the sound had none."""
     start_seconds: builtins.float
@@ -639,6 +990,10 @@ class Transcript(google.protobuf.message.Message):
     """When they end, in seconds from the start of the caller's audio."""
     recognition_ms: builtins.float
     """Milliseconds from `speech_ended` to this."""
+    utterance_id: builtins.str
+    """As in its `speech_ended`."""
+    is_ignored: builtins.bool
+    """It overlapped a turn and did not interrupt it. It gets no reply, and is not in the history."""
     def __init__(
         self,
         *,
@@ -646,8 +1001,10 @@ class Transcript(google.protobuf.message.Message):
         start_seconds: builtins.float = ...,
         end_seconds: builtins.float = ...,
         recognition_ms: builtins.float = ...,
+        utterance_id: builtins.str = ...,
+        is_ignored: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["end_seconds", b"end_seconds", "recognition_ms", b"recognition_ms", "start_seconds", b"start_seconds", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["end_seconds", b"end_seconds", "is_ignored", b"is_ignored", "recognition_ms", b"recognition_ms", "start_seconds", b"start_seconds", "text", b"text", "utterance_id", b"utterance_id"]) -> None: ...
 
 Global___Transcript: typing_extensions.TypeAlias = Transcript
 
@@ -719,6 +1076,7 @@ class GoingAway(google.protobuf.message.Message):
     HISTORY_FIELD_NUMBER: builtins.int
     LAST_REPLY_FIELD_NUMBER: builtins.int
     LISTENED_SECONDS_FIELD_NUMBER: builtins.int
+    LISTENING_FIELD_NUMBER: builtins.int
     grace_seconds: builtins.float
     """Seconds until this call is cut off."""
     voice: builtins.str
@@ -741,6 +1099,10 @@ class GoingAway(google.protobuf.message.Message):
         200,000 code points, of which a server keeps as many as its own settings allow.
         """
 
+    @property
+    def listening(self) -> Global___Listening:
+        """The last accepted `listening` request. Unset if there was none."""
+
     def __init__(
         self,
         *,
@@ -751,9 +1113,10 @@ class GoingAway(google.protobuf.message.Message):
         history: collections.abc.Iterable[Global___HistoryEntry] | None = ...,
         last_reply: builtins.int = ...,
         listened_seconds: builtins.float = ...,
+        listening: Global___Listening | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["update", b"update"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["grace_seconds", b"grace_seconds", "history", b"history", "language", b"language", "last_reply", b"last_reply", "listened_seconds", b"listened_seconds", "update", b"update", "voice", b"voice"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["listening", b"listening", "update", b"update"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["grace_seconds", b"grace_seconds", "history", b"history", "language", b"language", "last_reply", b"last_reply", "listened_seconds", b"listened_seconds", "listening", b"listening", "update", b"update", "voice", b"voice"]) -> None: ...
 
 Global___GoingAway: typing_extensions.TypeAlias = GoingAway
 
@@ -765,16 +1128,37 @@ class HistoryEntry(google.protobuf.message.Message):
 
     FROM_CALLER_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    IS_INSTRUCTION_FIELD_NUMBER: builtins.int
+    TOOL_CALL_FIELD_NUMBER: builtins.int
+    TOOL_RESULT_FIELD_NUMBER: builtins.int
     from_caller: builtins.bool
     """The caller said it. Otherwise it was spoken to them."""
     text: builtins.str
     """The words."""
+    id: builtins.str
+    """An utterance's or a turn's id, or the client's own: at most 64 code points. Default: none."""
+    is_instruction: builtins.bool
+    """The text is a system message, and nobody said it."""
+    @property
+    def tool_call(self) -> Global___ToolCall:
+        """In place of text, the language model asked for this."""
+
+    @property
+    def tool_result(self) -> Global___ToolResult:
+        """In place of text, a tool gave this."""
+
     def __init__(
         self,
         *,
         from_caller: builtins.bool = ...,
         text: builtins.str = ...,
+        id: builtins.str = ...,
+        is_instruction: builtins.bool = ...,
+        tool_call: Global___ToolCall | None = ...,
+        tool_result: Global___ToolResult | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["from_caller", b"from_caller", "text", b"text"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["tool_call", b"tool_call", "tool_result", b"tool_result"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["from_caller", b"from_caller", "id", b"id", "is_instruction", b"is_instruction", "text", b"text", "tool_call", b"tool_call", "tool_result", b"tool_result"]) -> None: ...
 
 Global___HistoryEntry: typing_extensions.TypeAlias = HistoryEntry

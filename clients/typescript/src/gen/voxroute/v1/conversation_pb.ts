@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file voxroute/v1/conversation.proto.
  */
 export const file_voxroute_v1_conversation: GenFile = /*@__PURE__*/
-  fileDesc("Ch52b3hyb3V0ZS92MS9jb252ZXJzYXRpb24ucHJvdG8SC3ZveHJvdXRlLnYxIrcDCg9Db252ZXJzZVJlcXVlc3QSDwoHdHVybl9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEjEKBmNvbmZpZxgDIAEoCzIfLnZveHJvdXRlLnYxLkNvbnZlcnNhdGlvbkNvbmZpZ0gAEiMKBWJlZ2luGAQgASgLMhIudm94cm91dGUudjEuQmVnaW5IABIOCgR0ZXh0GAUgASgJSAASIwoFZmx1c2gYBiABKAsyEi52b3hyb3V0ZS52MS5GbHVzaEgAEh8KA2VuZBgHIAEoCzIQLnZveHJvdXRlLnYxLkVuZEgAEiUKBnVwZGF0ZRgIIAEoCzITLnZveHJvdXRlLnYxLlVwZGF0ZUgAEisKCWludGVycnVwdBgJIAEoCzIWLnZveHJvdXRlLnYxLkludGVycnVwdEgAEiMKBWF1ZGlvGAogASgLMhIudm94cm91dGUudjEuQXVkaW9IABIhCgRtYXJrGAsgASgLMhEudm94cm91dGUudjEuTWFya0gAEiwKCmtlZXBfYWxpdmUYDCABKAsyFi52b3hyb3V0ZS52MS5LZWVwQWxpdmVIAEIHCgVpbnB1dCKYAQoSQ29udmVyc2F0aW9uQ29uZmlnEi8KCXN5bnRoZXNpcxgBIAEoCzIcLnZveHJvdXRlLnYxLlN5bnRoZXNpc0NvbmZpZxIpCglsaXN0ZW5pbmcYAiABKAsyFi52b3hyb3V0ZS52MS5MaXN0ZW5pbmcSJgoGcmVzdW1lGAMgASgLMhYudm94cm91dGUudjEuR29pbmdBd2F5IoEBCglMaXN0ZW5pbmcSLAoIZW5jb2RpbmcYASABKA4yGi52b3hyb3V0ZS52MS5BdWRpb0VuY29kaW5nEhYKDnNhbXBsZV9yYXRlX2h6GAIgASgNEhgKEHRyYW5zY3JpcHRzX29ubHkYAyABKAgSFAoMaW5zdHJ1Y3Rpb25zGAQgASgJIgcKBUJlZ2luIgUKA0VuZCKOAQoGVXBkYXRlEhIKBXZvaWNlGAEgASgJSACIAQESFQoIbGFuZ3VhZ2UYAiABKAlIAYgBARISCgVzcGVlZBgDIAEoAkgCiAEBEhYKCWJ1ZGdldF9tcxgEIAEoDUgDiAEBQggKBl92b2ljZUILCglfbGFuZ3VhZ2VCCAoGX3NwZWVkQgwKCl9idWRnZXRfbXMiMQoJSW50ZXJydXB0EhYKCXBsYXllZF9tcxgBIAEoDUgAiAEBQgwKCl9wbGF5ZWRfbXMiGQoETWFyaxIRCglwbGF5ZWRfbXMYASABKA0iCwoJS2VlcEFsaXZlIuMHChBDb252ZXJzZVJlc3BvbnNlEg8KB3R1cm5faWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIlCgZvcGVuZWQYAyABKAsyEy52b3hyb3V0ZS52MS5PcGVuZWRIABInCgdzdGFydGVkGAQgASgLMhQudm94cm91dGUudjEuU3RhcnRlZEgAEiwKCndvcmRfdGltZXMYBSABKAsyFi52b3hyb3V0ZS52MS5Xb3JkVGltZXNIABIjCgVhdWRpbxgGIAEoCzISLnZveHJvdXRlLnYxLkF1ZGlvSAASKQoIZmluaXNoZWQYByABKAsyFS52b3hyb3V0ZS52MS5GaW5pc2hlZEgAEi4KC3R1cm5fZmFpbGVkGAggASgLMhcudm94cm91dGUudjEuVHVybkZhaWxlZEgAEi8KC2ludGVycnVwdGVkGAkgASgLMhgudm94cm91dGUudjEuSW50ZXJydXB0ZWRIABInCgd1cGRhdGVkGAogASgLMhQudm94cm91dGUudjEuVXBkYXRlZEgAEikKCHJlamVjdGVkGAsgASgLMhUudm94cm91dGUudjEuUmVqZWN0ZWRIABInCgdmYWlsdXJlGAwgASgLMhQudm94cm91dGUudjEuRmFpbHVyZUgAEiwKCmtlZXBfYWxpdmUYDSABKAsyFi52b3hyb3V0ZS52MS5LZWVwQWxpdmVIABI0Cg5zcGVlY2hfc3RhcnRlZBgOIAEoCzIaLnZveHJvdXRlLnYxLlNwZWVjaFN0YXJ0ZWRIABIwCgxzcGVlY2hfZW5kZWQYDyABKAsyGC52b3hyb3V0ZS52MS5TcGVlY2hFbmRlZEgAEi0KCnRyYW5zY3JpcHQYECABKAsyFy52b3hyb3V0ZS52MS5UcmFuc2NyaXB0SAASLAoKcmVwbHlfdGV4dBgRIAEoCzIWLnZveHJvdXRlLnYxLlJlcGx5VGV4dEgAEi4KC3N0YWdlX3RpbWVzGBIgASgLMhcudm94cm91dGUudjEuU3RhZ2VUaW1lc0gAEikKCHJlcm91dGVkGBMgASgLMhUudm94cm91dGUudjEuUmVyb3V0ZWRIABIsCgpnb2luZ19hd2F5GBQgASgLMhYudm94cm91dGUudjEuR29pbmdBd2F5SAASJwoHb21pdHRlZBgVIAEoCzIULnZveHJvdXRlLnYxLk9taXR0ZWRIABIpCghzd2l0Y2hlZBgWIAEoCzIVLnZveHJvdXRlLnYxLlN3aXRjaGVkSAASJQoGbWFya2VkGBcgASgLMhMudm94cm91dGUudjEuTWFya2VkSABCBwoFZXZlbnQiQwoGT3BlbmVkEigKBmZvcm1hdBgBIAEoCzIYLnZveHJvdXRlLnYxLkF1ZGlvRm9ybWF0Eg8KB3Jlc3VtZWQYAiABKAgiMwoKVHVybkZhaWxlZBIlCgdmYWlsdXJlGAEgASgLMhQudm94cm91dGUudjEuRmFpbHVyZSKIAQoLSW50ZXJydXB0ZWQSJAoFaGVhcmQYASABKAsyFS52b3hyb3V0ZS52MS5UZXh0U3BhbhImCgd1bmhlYXJkGAIgASgLMhUudm94cm91dGUudjEuVGV4dFNwYW4SEQoJcGxheWVkX21zGAMgASgNEhgKEGRyb3BwZWRfdHVybl9pZHMYBCADKAkiNAoIVGV4dFNwYW4SDQoFc3RhcnQYASABKA0SCwoDZW5kGAIgASgNEgwKBHRleHQYAyABKAkiCQoHVXBkYXRlZCIxCghSZWplY3RlZBIlCgdmYWlsdXJlGAEgASgLMhQudm94cm91dGUudjEuRmFpbHVyZSIjCg1TcGVlY2hTdGFydGVkEhIKCmF0X3NlY29uZHMYASABKAEiIQoLU3BlZWNoRW5kZWQSEgoKYXRfc2Vjb25kcxgBIAEoASJeCgpUcmFuc2NyaXB0EgwKBHRleHQYASABKAkSFQoNc3RhcnRfc2Vjb25kcxgCIAEoARITCgtlbmRfc2Vjb25kcxgDIAEoARIWCg5yZWNvZ25pdGlvbl9tcxgEIAEoAiIZCglSZXBseVRleHQSDAoEdGV4dBgBIAEoCSJ8CgpTdGFnZVRpbWVzEhYKDmVuZHBvaW50aW5nX21zGAEgASgCEhYKDnJlY29nbml0aW9uX21zGAIgASgCEhYKDmZpcnN0X3Rva2VuX21zGAMgASgCEhQKDHN5bnRoZXNpc19tcxgEIAEoAhIQCgh0b3RhbF9tcxgFIAEoAiLCAQoJR29pbmdBd2F5EhUKDWdyYWNlX3NlY29uZHMYASABKAISDQoFdm9pY2UYAiABKAkSEAoIbGFuZ3VhZ2UYAyABKAkSIwoGdXBkYXRlGAQgASgLMhMudm94cm91dGUudjEuVXBkYXRlEioKB2hpc3RvcnkYBSADKAsyGS52b3hyb3V0ZS52MS5IaXN0b3J5RW50cnkSEgoKbGFzdF9yZXBseRgGIAEoDRIYChBsaXN0ZW5lZF9zZWNvbmRzGAcgASgBIjEKDEhpc3RvcnlFbnRyeRITCgtmcm9tX2NhbGxlchgBIAEoCBIMCgR0ZXh0GAIgASgJYgZwcm90bzM", [file_voxroute_v1_config, file_voxroute_v1_events]);
+  fileDesc("Ch52b3hyb3V0ZS92MS9jb252ZXJzYXRpb24ucHJvdG8SC3ZveHJvdXRlLnYxIuoFCg9Db252ZXJzZVJlcXVlc3QSDwoHdHVybl9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEjEKBmNvbmZpZxgDIAEoCzIfLnZveHJvdXRlLnYxLkNvbnZlcnNhdGlvbkNvbmZpZ0gAEiMKBWJlZ2luGAQgASgLMhIudm94cm91dGUudjEuQmVnaW5IABIOCgR0ZXh0GAUgASgJSAASIwoFZmx1c2gYBiABKAsyEi52b3hyb3V0ZS52MS5GbHVzaEgAEh8KA2VuZBgHIAEoCzIQLnZveHJvdXRlLnYxLkVuZEgAEiUKBnVwZGF0ZRgIIAEoCzITLnZveHJvdXRlLnYxLlVwZGF0ZUgAEisKCWludGVycnVwdBgJIAEoCzIWLnZveHJvdXRlLnYxLkludGVycnVwdEgAEiMKBWF1ZGlvGAogASgLMhIudm94cm91dGUudjEuQXVkaW9IABIhCgRtYXJrGAsgASgLMhEudm94cm91dGUudjEuTWFya0gAEiwKCmtlZXBfYWxpdmUYDCABKAsyFi52b3hyb3V0ZS52MS5LZWVwQWxpdmVIABIlCgZjb21taXQYDSABKAsyEy52b3hyb3V0ZS52MS5Db21taXRIABIyCg1kaXNjYXJkX2F1ZGlvGA4gASgLMhkudm94cm91dGUudjEuRGlzY2FyZEF1ZGlvSAASKwoJbGlzdGVuaW5nGA8gASgLMhYudm94cm91dGUudjEuTGlzdGVuaW5nSAASKQoIcmVtZW1iZXIYECABKAsyFS52b3hyb3V0ZS52MS5SZW1lbWJlckgAEiUKBmZvcmdldBgRIAEoCzITLnZveHJvdXRlLnYxLkZvcmdldEgAEicKB3Jlc3BvbmQYEiABKAsyFC52b3hyb3V0ZS52MS5SZXNwb25kSAASLgoLdG9vbF9yZXN1bHQYEyABKAsyFy52b3hyb3V0ZS52MS5Ub29sUmVzdWx0SABCBwoFaW5wdXQimAEKEkNvbnZlcnNhdGlvbkNvbmZpZxIvCglzeW50aGVzaXMYASABKAsyHC52b3hyb3V0ZS52MS5TeW50aGVzaXNDb25maWcSKQoJbGlzdGVuaW5nGAIgASgLMhYudm94cm91dGUudjEuTGlzdGVuaW5nEiYKBnJlc3VtZRgDIAEoCzIWLnZveHJvdXRlLnYxLkdvaW5nQXdheSLdAgoJTGlzdGVuaW5nEiwKCGVuY29kaW5nGAEgASgOMhoudm94cm91dGUudjEuQXVkaW9FbmNvZGluZxIWCg5zYW1wbGVfcmF0ZV9oehgCIAEoDRIYChB0cmFuc2NyaXB0c19vbmx5GAMgASgIEhQKDGluc3RydWN0aW9ucxgEIAEoCRIgCgV0b29scxgFIAMoCzIRLnZveHJvdXRlLnYxLlRvb2wSEwoLdG9vbF9jaG9pY2UYBiABKAkSFAoMbWFudWFsX3R1cm5zGAcgASgIEhYKDm1hbnVhbF9yZXBsaWVzGAggASgIEhMKC25vX2JhcmdlX2luGAkgASgIEhYKDmVuZF9zaWxlbmNlX21zGAogASgNEhgKEHNwZWVjaF90aHJlc2hvbGQYCyABKAISEQoJY2FuX3BhdXNlGAwgASgIEhsKE3BhcnRpYWxfdHJhbnNjcmlwdHMYDSABKAgiPQoEVG9vbBIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhIKCnBhcmFtZXRlcnMYAyABKAkiPAoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCSItCgpUb29sUmVzdWx0Eg8KB2NhbGxfaWQYASABKAkSDgoGb3V0cHV0GAIgASgJIggKBkNvbW1pdCIOCgxEaXNjYXJkQXVkaW8iWAoIUmVtZW1iZXISKAoFZW50cnkYASABKAsyGS52b3hyb3V0ZS52MS5IaXN0b3J5RW50cnkSFQoIYWZ0ZXJfaWQYAiABKAlIAIgBAUILCglfYWZ0ZXJfaWQiFAoGRm9yZ2V0EgoKAmlkGAEgASgJIl8KB1Jlc3BvbmQSGQoMaW5zdHJ1Y3Rpb25zGAEgASgJSACIAQESGAoLdG9vbF9jaG9pY2UYAiABKAlIAYgBAUIPCg1faW5zdHJ1Y3Rpb25zQg4KDF90b29sX2Nob2ljZSIHCgVCZWdpbiIFCgNFbmQijgEKBlVwZGF0ZRISCgV2b2ljZRgBIAEoCUgAiAEBEhUKCGxhbmd1YWdlGAIgASgJSAGIAQESEgoFc3BlZWQYAyABKAJIAogBARIWCglidWRnZXRfbXMYBCABKA1IA4gBAUIICgZfdm9pY2VCCwoJX2xhbmd1YWdlQggKBl9zcGVlZEIMCgpfYnVkZ2V0X21zIjEKCUludGVycnVwdBIWCglwbGF5ZWRfbXMYASABKA1IAIgBAUIMCgpfcGxheWVkX21zIhkKBE1hcmsSEQoJcGxheWVkX21zGAEgASgNIgsKCUtlZXBBbGl2ZSKdCQoQQ29udmVyc2VSZXNwb25zZRIPCgd0dXJuX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkSJQoGb3BlbmVkGAMgASgLMhMudm94cm91dGUudjEuT3BlbmVkSAASJwoHc3RhcnRlZBgEIAEoCzIULnZveHJvdXRlLnYxLlN0YXJ0ZWRIABIsCgp3b3JkX3RpbWVzGAUgASgLMhYudm94cm91dGUudjEuV29yZFRpbWVzSAASIwoFYXVkaW8YBiABKAsyEi52b3hyb3V0ZS52MS5BdWRpb0gAEikKCGZpbmlzaGVkGAcgASgLMhUudm94cm91dGUudjEuRmluaXNoZWRIABIuCgt0dXJuX2ZhaWxlZBgIIAEoCzIXLnZveHJvdXRlLnYxLlR1cm5GYWlsZWRIABIvCgtpbnRlcnJ1cHRlZBgJIAEoCzIYLnZveHJvdXRlLnYxLkludGVycnVwdGVkSAASJwoHdXBkYXRlZBgKIAEoCzIULnZveHJvdXRlLnYxLlVwZGF0ZWRIABIpCghyZWplY3RlZBgLIAEoCzIVLnZveHJvdXRlLnYxLlJlamVjdGVkSAASJwoHZmFpbHVyZRgMIAEoCzIULnZveHJvdXRlLnYxLkZhaWx1cmVIABIsCgprZWVwX2FsaXZlGA0gASgLMhYudm94cm91dGUudjEuS2VlcEFsaXZlSAASNAoOc3BlZWNoX3N0YXJ0ZWQYDiABKAsyGi52b3hyb3V0ZS52MS5TcGVlY2hTdGFydGVkSAASMAoMc3BlZWNoX2VuZGVkGA8gASgLMhgudm94cm91dGUudjEuU3BlZWNoRW5kZWRIABItCgp0cmFuc2NyaXB0GBAgASgLMhcudm94cm91dGUudjEuVHJhbnNjcmlwdEgAEiwKCnJlcGx5X3RleHQYESABKAsyFi52b3hyb3V0ZS52MS5SZXBseVRleHRIABIuCgtzdGFnZV90aW1lcxgSIAEoCzIXLnZveHJvdXRlLnYxLlN0YWdlVGltZXNIABIpCghyZXJvdXRlZBgTIAEoCzIVLnZveHJvdXRlLnYxLlJlcm91dGVkSAASLAoKZ29pbmdfYXdheRgUIAEoCzIWLnZveHJvdXRlLnYxLkdvaW5nQXdheUgAEicKB29taXR0ZWQYFSABKAsyFC52b3hyb3V0ZS52MS5PbWl0dGVkSAASKQoIc3dpdGNoZWQYFiABKAsyFS52b3hyb3V0ZS52MS5Td2l0Y2hlZEgAEiUKBm1hcmtlZBgXIAEoCzITLnZveHJvdXRlLnYxLk1hcmtlZEgAEioKCXRvb2xfY2FsbBgYIAEoCzIVLnZveHJvdXRlLnYxLlRvb2xDYWxsSAASJQoGcGF1c2VkGBkgASgLMhMudm94cm91dGUudjEuUGF1c2VkSAASJwoHcmVzdW1lZBgaIAEoCzIULnZveHJvdXRlLnYxLlJlc3VtZWRIABI8ChJwYXJ0aWFsX3RyYW5zY3JpcHQYGyABKAsyHi52b3hyb3V0ZS52MS5QYXJ0aWFsVHJhbnNjcmlwdEgAQgcKBWV2ZW50ImUKBk9wZW5lZBIoCgZmb3JtYXQYASABKAsyGC52b3hyb3V0ZS52MS5BdWRpb0Zvcm1hdBIPCgdyZXN1bWVkGAIgASgIEg8KB2xpc3RlbnMYAyABKAgSDwoHcmVwbGllcxgEIAEoCCIICgZQYXVzZWQiCQoHUmVzdW1lZCI3ChFQYXJ0aWFsVHJhbnNjcmlwdBIMCgR0ZXh0GAEgASgJEhQKDHV0dGVyYW5jZV9pZBgCIAEoCSIzCgpUdXJuRmFpbGVkEiUKB2ZhaWx1cmUYASABKAsyFC52b3hyb3V0ZS52MS5GYWlsdXJlIogBCgtJbnRlcnJ1cHRlZBIkCgVoZWFyZBgBIAEoCzIVLnZveHJvdXRlLnYxLlRleHRTcGFuEiYKB3VuaGVhcmQYAiABKAsyFS52b3hyb3V0ZS52MS5UZXh0U3BhbhIRCglwbGF5ZWRfbXMYAyABKA0SGAoQZHJvcHBlZF90dXJuX2lkcxgEIAMoCSI0CghUZXh0U3BhbhINCgVzdGFydBgBIAEoDRILCgNlbmQYAiABKA0SDAoEdGV4dBgDIAEoCSIJCgdVcGRhdGVkIjEKCFJlamVjdGVkEiUKB2ZhaWx1cmUYASABKAsyFC52b3hyb3V0ZS52MS5GYWlsdXJlIlAKDVNwZWVjaFN0YXJ0ZWQSEgoKYXRfc2Vjb25kcxgBIAEoARIUCgx1dHRlcmFuY2VfaWQYAiABKAkSFQoNb3ZlcmxhcHNfdHVybhgDIAEoCCI3CgtTcGVlY2hFbmRlZBISCgphdF9zZWNvbmRzGAEgASgBEhQKDHV0dGVyYW5jZV9pZBgCIAEoCSKIAQoKVHJhbnNjcmlwdBIMCgR0ZXh0GAEgASgJEhUKDXN0YXJ0X3NlY29uZHMYAiABKAESEwoLZW5kX3NlY29uZHMYAyABKAESFgoOcmVjb2duaXRpb25fbXMYBCABKAISFAoMdXR0ZXJhbmNlX2lkGAUgASgJEhIKCmlzX2lnbm9yZWQYBiABKAgiGQoJUmVwbHlUZXh0EgwKBHRleHQYASABKAkifAoKU3RhZ2VUaW1lcxIWCg5lbmRwb2ludGluZ19tcxgBIAEoAhIWCg5yZWNvZ25pdGlvbl9tcxgCIAEoAhIWCg5maXJzdF90b2tlbl9tcxgDIAEoAhIUCgxzeW50aGVzaXNfbXMYBCABKAISEAoIdG90YWxfbXMYBSABKAIi7QEKCUdvaW5nQXdheRIVCg1ncmFjZV9zZWNvbmRzGAEgASgCEg0KBXZvaWNlGAIgASgJEhAKCGxhbmd1YWdlGAMgASgJEiMKBnVwZGF0ZRgEIAEoCzITLnZveHJvdXRlLnYxLlVwZGF0ZRIqCgdoaXN0b3J5GAUgAygLMhkudm94cm91dGUudjEuSGlzdG9yeUVudHJ5EhIKCmxhc3RfcmVwbHkYBiABKA0SGAoQbGlzdGVuZWRfc2Vjb25kcxgHIAEoARIpCglsaXN0ZW5pbmcYCCABKAsyFi52b3hyb3V0ZS52MS5MaXN0ZW5pbmcirQEKDEhpc3RvcnlFbnRyeRITCgtmcm9tX2NhbGxlchgBIAEoCBIMCgR0ZXh0GAIgASgJEgoKAmlkGAMgASgJEhYKDmlzX2luc3RydWN0aW9uGAQgASgIEigKCXRvb2xfY2FsbBgFIAEoCzIVLnZveHJvdXRlLnYxLlRvb2xDYWxsEiwKC3Rvb2xfcmVzdWx0GAYgASgLMhcudm94cm91dGUudjEuVG9vbFJlc3VsdGIGcHJvdG8z", [file_voxroute_v1_config, file_voxroute_v1_events]);
 
 /**
  * One message from the caller.
@@ -23,8 +23,8 @@ export const file_voxroute_v1_conversation: GenFile = /*@__PURE__*/
  */
 export type ConverseRequest = Message<"voxroute.v1.ConverseRequest"> & {
   /**
-   * The turn that `begin`, `text`, `flush`, `end`, `interrupt` or `mark` is about: 1 to 64 code
-   * points of the caller's choosing.
+   * The turn that `begin`, `text`, `flush`, `end`, `interrupt`, `mark` or `respond` is about: 1 to
+   * 64 code points of the caller's choosing.
    *
    * @generated from field: string turn_id = 1;
    */
@@ -123,6 +123,64 @@ export type ConverseRequest = Message<"voxroute.v1.ConverseRequest"> & {
      */
     value: KeepAlive;
     case: "keepAlive";
+  } | {
+    /**
+     * Ends the caller's utterance here. Answered by `speech_ended` or `rejected`.
+     *
+     * @generated from field: voxroute.v1.Commit commit = 13;
+     */
+    value: Commit;
+    case: "commit";
+  } | {
+    /**
+     * Drops the caller's audio since their last utterance. Answered by `updated`.
+     *
+     * @generated from field: voxroute.v1.DiscardAudio discard_audio = 14;
+     */
+    value: DiscardAudio;
+    case: "discardAudio";
+  } | {
+    /**
+     * Replaces the config's `listening`. Answered by `updated` or `rejected`.
+     *
+     * @generated from field: voxroute.v1.Listening listening = 15;
+     */
+    value: Listening;
+    case: "listening";
+  } | {
+    /**
+     * Adds to what the language model knows. Answered by `updated` or `rejected`.
+     *
+     * @generated from field: voxroute.v1.Remember remember = 16;
+     */
+    value: Remember;
+    case: "remember";
+  } | {
+    /**
+     * Takes an entry out of it. Answered by `updated` or `rejected`.
+     *
+     * @generated from field: voxroute.v1.Forget forget = 17;
+     */
+    value: Forget;
+    case: "forget";
+  } | {
+    /**
+     * Has the language model write a turn now, with this message's `turn_id`. It waits for
+     * utterances that are being transcribed. Answered by that turn's events, or `rejected`.
+     *
+     * @generated from field: voxroute.v1.Respond respond = 18;
+     */
+    value: Respond;
+    case: "respond";
+  } | {
+    /**
+     * What a tool gave. Once every call has its result the server replies, unless
+     * `manual_replies`. Answered by `updated` or `rejected`.
+     *
+     * @generated from field: voxroute.v1.ToolResult tool_result = 19;
+     */
+    value: ToolResult;
+    case: "toolResult";
   } | { case: undefined; value?: undefined };
 };
 
@@ -203,6 +261,70 @@ export type Listening = Message<"voxroute.v1.Listening"> & {
    * @generated from field: string instructions = 4;
    */
   instructions: string;
+
+  /**
+   * What the language model may ask the client to do. At most 128. Default: nothing.
+   *
+   * @generated from field: repeated voxroute.v1.Tool tools = 5;
+   */
+  tools: Tool[];
+
+  /**
+   * `auto`, `none`, `required`, or a tool's name. Default: `auto`.
+   *
+   * @generated from field: string tool_choice = 6;
+   */
+  toolChoice: string;
+
+  /**
+   * Only `commit` ends an utterance, and speech interrupts nothing. Default: silence ends one too.
+   *
+   * @generated from field: bool manual_turns = 7;
+   */
+  manualTurns: boolean;
+
+  /**
+   * The server replies only to `respond`. Default: also to each utterance and to tools' results.
+   *
+   * @generated from field: bool manual_replies = 8;
+   */
+  manualReplies: boolean;
+
+  /**
+   * The caller's speech never pauses or interrupts a turn. Default: it does.
+   *
+   * @generated from field: bool no_barge_in = 9;
+   */
+  noBargeIn: boolean;
+
+  /**
+   * Milliseconds of silence that end an utterance, at most 10,000. Default (0): the operator's.
+   *
+   * @generated from field: uint32 end_silence_ms = 10;
+   */
+  endSilenceMs: number;
+
+  /**
+   * The probability of speech at which an utterance starts, under 1. Default (0): the operator's.
+   *
+   * @generated from field: float speech_threshold = 11;
+   */
+  speechThreshold: number;
+
+  /**
+   * The client stops playing on `paused`, and goes on at `resumed`. Default: it gets neither, and
+   * plays on until `interrupted`.
+   *
+   * @generated from field: bool can_pause = 12;
+   */
+  canPause: boolean;
+
+  /**
+   * Send `partial_transcript` while the caller speaks, if the recogniser keeps up. Default: no.
+   *
+   * @generated from field: bool partial_transcripts = 13;
+   */
+  partialTranscripts: boolean;
 };
 
 /**
@@ -211,6 +333,211 @@ export type Listening = Message<"voxroute.v1.Listening"> & {
  */
 export const ListeningSchema: GenMessage<Listening> = /*@__PURE__*/
   messageDesc(file_voxroute_v1_conversation, 2);
+
+/**
+ * A function that the client runs. The server runs none.
+ *
+ * @generated from message voxroute.v1.Tool
+ */
+export type Tool = Message<"voxroute.v1.Tool"> & {
+  /**
+   * 1 to 64 letters, digits, hyphens and underscores.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * For the language model. Default: none.
+   *
+   * @generated from field: string description = 2;
+   */
+  description: string;
+
+  /**
+   * A JSON Schema of its arguments, as JSON text. Default: it takes none.
+   *
+   * @generated from field: string parameters = 3;
+   */
+  parameters: string;
+};
+
+/**
+ * Describes the message voxroute.v1.Tool.
+ * Use `create(ToolSchema)` to create a new message.
+ */
+export const ToolSchema: GenMessage<Tool> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 3);
+
+/**
+ * The language model asks for a tool. It comes before its turn's `finished`.
+ *
+ * @generated from message voxroute.v1.ToolCall
+ */
+export type ToolCall = Message<"voxroute.v1.ToolCall"> & {
+  /**
+   * For its result. At most 64 code points.
+   *
+   * @generated from field: string call_id = 1;
+   */
+  callId: string;
+
+  /**
+   * The tool's.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * As the model wrote them: JSON text that nobody has checked.
+   *
+   * @generated from field: string arguments = 3;
+   */
+  arguments: string;
+};
+
+/**
+ * Describes the message voxroute.v1.ToolCall.
+ * Use `create(ToolCallSchema)` to create a new message.
+ */
+export const ToolCallSchema: GenMessage<ToolCall> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 4);
+
+/**
+ * What a tool gave.
+ *
+ * @generated from message voxroute.v1.ToolResult
+ */
+export type ToolResult = Message<"voxroute.v1.ToolResult"> & {
+  /**
+   * That of the call.
+   *
+   * @generated from field: string call_id = 1;
+   */
+  callId: string;
+
+  /**
+   * Any text.
+   *
+   * @generated from field: string output = 2;
+   */
+  output: string;
+};
+
+/**
+ * Describes the message voxroute.v1.ToolResult.
+ * Use `create(ToolResultSchema)` to create a new message.
+ */
+export const ToolResultSchema: GenMessage<ToolResult> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 5);
+
+/**
+ * Ends the caller's utterance.
+ *
+ * @generated from message voxroute.v1.Commit
+ */
+export type Commit = Message<"voxroute.v1.Commit"> & {
+};
+
+/**
+ * Describes the message voxroute.v1.Commit.
+ * Use `create(CommitSchema)` to create a new message.
+ */
+export const CommitSchema: GenMessage<Commit> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 6);
+
+/**
+ * Drops audio that is not yet an utterance.
+ *
+ * @generated from message voxroute.v1.DiscardAudio
+ */
+export type DiscardAudio = Message<"voxroute.v1.DiscardAudio"> & {
+};
+
+/**
+ * Describes the message voxroute.v1.DiscardAudio.
+ * Use `create(DiscardAudioSchema)` to create a new message.
+ */
+export const DiscardAudioSchema: GenMessage<DiscardAudio> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 7);
+
+/**
+ * Adds an entry to the history. Nothing is spoken, and no reply begins.
+ *
+ * @generated from message voxroute.v1.Remember
+ */
+export type Remember = Message<"voxroute.v1.Remember"> & {
+  /**
+   * What to add.
+   *
+   * @generated from field: voxroute.v1.HistoryEntry entry = 1;
+   */
+  entry?: HistoryEntry | undefined;
+
+  /**
+   * The id of the entry that it follows. Empty: it goes first. Default: it goes last.
+   *
+   * @generated from field: optional string after_id = 2;
+   */
+  afterId?: string | undefined;
+};
+
+/**
+ * Describes the message voxroute.v1.Remember.
+ * Use `create(RememberSchema)` to create a new message.
+ */
+export const RememberSchema: GenMessage<Remember> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 8);
+
+/**
+ * Removes an entry from the history.
+ *
+ * @generated from message voxroute.v1.Forget
+ */
+export type Forget = Message<"voxroute.v1.Forget"> & {
+  /**
+   * The entry's.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+};
+
+/**
+ * Describes the message voxroute.v1.Forget.
+ * Use `create(ForgetSchema)` to create a new message.
+ */
+export const ForgetSchema: GenMessage<Forget> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 9);
+
+/**
+ * Asks for a reply.
+ *
+ * @generated from message voxroute.v1.Respond
+ */
+export type Respond = Message<"voxroute.v1.Respond"> & {
+  /**
+   * In place of `Listening.instructions`, for this reply. Default: those.
+   *
+   * @generated from field: optional string instructions = 1;
+   */
+  instructions?: string | undefined;
+
+  /**
+   * Likewise, of `Listening.tool_choice`.
+   *
+   * @generated from field: optional string tool_choice = 2;
+   */
+  toolChoice?: string | undefined;
+};
+
+/**
+ * Describes the message voxroute.v1.Respond.
+ * Use `create(RespondSchema)` to create a new message.
+ */
+export const RespondSchema: GenMessage<Respond> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 10);
 
 /**
  * Opens a turn.
@@ -225,7 +552,7 @@ export type Begin = Message<"voxroute.v1.Begin"> & {
  * Use `create(BeginSchema)` to create a new message.
  */
 export const BeginSchema: GenMessage<Begin> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 3);
+  messageDesc(file_voxroute_v1_conversation, 11);
 
 /**
  * Ends a turn's text.
@@ -240,7 +567,7 @@ export type End = Message<"voxroute.v1.End"> & {
  * Use `create(EndSchema)` to create a new message.
  */
 export const EndSchema: GenMessage<End> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 4);
+  messageDesc(file_voxroute_v1_conversation, 12);
 
 /**
  * New settings. What is unset stays as it is, and so does the audio format.
@@ -282,7 +609,7 @@ export type Update = Message<"voxroute.v1.Update"> & {
  * Use `create(UpdateSchema)` to create a new message.
  */
 export const UpdateSchema: GenMessage<Update> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 5);
+  messageDesc(file_voxroute_v1_conversation, 13);
 
 /**
  * Stops a turn. One that has already ended gets a true answer too.
@@ -304,7 +631,7 @@ export type Interrupt = Message<"voxroute.v1.Interrupt"> & {
  * Use `create(InterruptSchema)` to create a new message.
  */
 export const InterruptSchema: GenMessage<Interrupt> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 6);
+  messageDesc(file_voxroute_v1_conversation, 14);
 
 /**
  * Tells the server how far playback is, for when the caller's speech interrupts a turn.
@@ -325,7 +652,7 @@ export type Mark = Message<"voxroute.v1.Mark"> & {
  * Use `create(MarkSchema)` to create a new message.
  */
 export const MarkSchema: GenMessage<Mark> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 7);
+  messageDesc(file_voxroute_v1_conversation, 15);
 
 /**
  * Says nothing.
@@ -340,7 +667,7 @@ export type KeepAlive = Message<"voxroute.v1.KeepAlive"> & {
  * Use `create(KeepAliveSchema)` to create a new message.
  */
 export const KeepAliveSchema: GenMessage<KeepAlive> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 8);
+  messageDesc(file_voxroute_v1_conversation, 16);
 
 /**
  * One event of the call. `opened` comes first. A turn has `started`, any number of `word_times` and
@@ -537,6 +864,39 @@ export type ConverseResponse = Message<"voxroute.v1.ConverseResponse"> & {
      */
     value: Marked;
     case: "marked";
+  } | {
+    /**
+     * The reply asks for a tool.
+     *
+     * @generated from field: voxroute.v1.ToolCall tool_call = 24;
+     */
+    value: ToolCall;
+    case: "toolCall";
+  } | {
+    /**
+     * The caller made a sound. Stop playing the turn, and keep its audio. `resumed` or
+     * `interrupted` follows.
+     *
+     * @generated from field: voxroute.v1.Paused paused = 25;
+     */
+    value: Paused;
+    case: "paused";
+  } | {
+    /**
+     * It was a cough or a mere acknowledgement. Go on playing.
+     *
+     * @generated from field: voxroute.v1.Resumed resumed = 26;
+     */
+    value: Resumed;
+    case: "resumed";
+  } | {
+    /**
+     * What the caller has said so far. It replaces the last one.
+     *
+     * @generated from field: voxroute.v1.PartialTranscript partial_transcript = 27;
+     */
+    value: PartialTranscript;
+    case: "partialTranscript";
   } | { case: undefined; value?: undefined };
 };
 
@@ -545,7 +905,7 @@ export type ConverseResponse = Message<"voxroute.v1.ConverseResponse"> & {
  * Use `create(ConverseResponseSchema)` to create a new message.
  */
 export const ConverseResponseSchema: GenMessage<ConverseResponse> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 9);
+  messageDesc(file_voxroute_v1_conversation, 17);
 
 /**
  * The config was accepted.
@@ -567,6 +927,20 @@ export type Opened = Message<"voxroute.v1.Opened"> & {
    * @generated from field: bool resumed = 2;
    */
   resumed: boolean;
+
+  /**
+   * The server has a recogniser.
+   *
+   * @generated from field: bool listens = 3;
+   */
+  listens: boolean;
+
+  /**
+   * It has a language model.
+   *
+   * @generated from field: bool replies = 4;
+   */
+  replies: boolean;
 };
 
 /**
@@ -574,7 +948,65 @@ export type Opened = Message<"voxroute.v1.Opened"> & {
  * Use `create(OpenedSchema)` to create a new message.
  */
 export const OpenedSchema: GenMessage<Opened> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 10);
+  messageDesc(file_voxroute_v1_conversation, 18);
+
+/**
+ * A turn is held.
+ *
+ * @generated from message voxroute.v1.Paused
+ */
+export type Paused = Message<"voxroute.v1.Paused"> & {
+};
+
+/**
+ * Describes the message voxroute.v1.Paused.
+ * Use `create(PausedSchema)` to create a new message.
+ */
+export const PausedSchema: GenMessage<Paused> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 19);
+
+/**
+ * A turn goes on.
+ *
+ * @generated from message voxroute.v1.Resumed
+ */
+export type Resumed = Message<"voxroute.v1.Resumed"> & {
+};
+
+/**
+ * Describes the message voxroute.v1.Resumed.
+ * Use `create(ResumedSchema)` to create a new message.
+ */
+export const ResumedSchema: GenMessage<Resumed> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 20);
+
+/**
+ * The start of an utterance.
+ *
+ * @generated from message voxroute.v1.PartialTranscript
+ */
+export type PartialTranscript = Message<"voxroute.v1.PartialTranscript"> & {
+  /**
+   * The words so far.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * As in its `speech_started`.
+   *
+   * @generated from field: string utterance_id = 2;
+   */
+  utteranceId: string;
+};
+
+/**
+ * Describes the message voxroute.v1.PartialTranscript.
+ * Use `create(PartialTranscriptSchema)` to create a new message.
+ */
+export const PartialTranscriptSchema: GenMessage<PartialTranscript> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_conversation, 21);
 
 /**
  * A turn ended with an error, after whatever audio it had.
@@ -595,7 +1027,7 @@ export type TurnFailed = Message<"voxroute.v1.TurnFailed"> & {
  * Use `create(TurnFailedSchema)` to create a new message.
  */
 export const TurnFailedSchema: GenMessage<TurnFailed> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 11);
+  messageDesc(file_voxroute_v1_conversation, 22);
 
 /**
  * What was heard of a turn. The two spans make up all of its text that the server had received.
@@ -637,7 +1069,7 @@ export type Interrupted = Message<"voxroute.v1.Interrupted"> & {
  * Use `create(InterruptedSchema)` to create a new message.
  */
 export const InterruptedSchema: GenMessage<Interrupted> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 12);
+  messageDesc(file_voxroute_v1_conversation, 23);
 
 /**
  * A part of a turn's text, as the caller wrote it.
@@ -672,7 +1104,7 @@ export type TextSpan = Message<"voxroute.v1.TextSpan"> & {
  * Use `create(TextSpanSchema)` to create a new message.
  */
 export const TextSpanSchema: GenMessage<TextSpan> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 13);
+  messageDesc(file_voxroute_v1_conversation, 24);
 
 /**
  * An update was accepted.
@@ -687,7 +1119,7 @@ export type Updated = Message<"voxroute.v1.Updated"> & {
  * Use `create(UpdatedSchema)` to create a new message.
  */
 export const UpdatedSchema: GenMessage<Updated> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 14);
+  messageDesc(file_voxroute_v1_conversation, 25);
 
 /**
  * A request was refused.
@@ -708,10 +1140,11 @@ export type Rejected = Message<"voxroute.v1.Rejected"> & {
  * Use `create(RejectedSchema)` to create a new message.
  */
 export const RejectedSchema: GenMessage<Rejected> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 15);
+  messageDesc(file_voxroute_v1_conversation, 26);
 
 /**
- * The caller has begun to speak. A turn that is playing is interrupted.
+ * The caller has begun to speak. A turn that is playing is interrupted, unless this proves to be a
+ * cough or a mere acknowledgement.
  *
  * @generated from message voxroute.v1.SpeechStarted
  */
@@ -722,6 +1155,20 @@ export type SpeechStarted = Message<"voxroute.v1.SpeechStarted"> & {
    * @generated from field: double at_seconds = 1;
    */
   atSeconds: number;
+
+  /**
+   * Names the utterance in later events, and in the history.
+   *
+   * @generated from field: string utterance_id = 2;
+   */
+  utteranceId: string;
+
+  /**
+   * A turn is playing, and whether this interrupts it is not yet known.
+   *
+   * @generated from field: bool overlaps_turn = 3;
+   */
+  overlapsTurn: boolean;
 };
 
 /**
@@ -729,7 +1176,7 @@ export type SpeechStarted = Message<"voxroute.v1.SpeechStarted"> & {
  * Use `create(SpeechStartedSchema)` to create a new message.
  */
 export const SpeechStartedSchema: GenMessage<SpeechStarted> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 16);
+  messageDesc(file_voxroute_v1_conversation, 27);
 
 /**
  * The caller has stopped speaking.
@@ -743,6 +1190,13 @@ export type SpeechEnded = Message<"voxroute.v1.SpeechEnded"> & {
    * @generated from field: double at_seconds = 1;
    */
   atSeconds: number;
+
+  /**
+   * As in its `speech_started`, if it had one.
+   *
+   * @generated from field: string utterance_id = 2;
+   */
+  utteranceId: string;
 };
 
 /**
@@ -750,7 +1204,7 @@ export type SpeechEnded = Message<"voxroute.v1.SpeechEnded"> & {
  * Use `create(SpeechEndedSchema)` to create a new message.
  */
 export const SpeechEndedSchema: GenMessage<SpeechEnded> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 17);
+  messageDesc(file_voxroute_v1_conversation, 28);
 
 /**
  * What the caller said.
@@ -785,6 +1239,20 @@ export type Transcript = Message<"voxroute.v1.Transcript"> & {
    * @generated from field: float recognition_ms = 4;
    */
   recognitionMs: number;
+
+  /**
+   * As in its `speech_ended`.
+   *
+   * @generated from field: string utterance_id = 5;
+   */
+  utteranceId: string;
+
+  /**
+   * It overlapped a turn and did not interrupt it. It gets no reply, and is not in the history.
+   *
+   * @generated from field: bool is_ignored = 6;
+   */
+  isIgnored: boolean;
 };
 
 /**
@@ -792,7 +1260,7 @@ export type Transcript = Message<"voxroute.v1.Transcript"> & {
  * Use `create(TranscriptSchema)` to create a new message.
  */
 export const TranscriptSchema: GenMessage<Transcript> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 18);
+  messageDesc(file_voxroute_v1_conversation, 29);
 
 /**
  * A piece of a reply's text.
@@ -813,7 +1281,7 @@ export type ReplyText = Message<"voxroute.v1.ReplyText"> & {
  * Use `create(ReplyTextSchema)` to create a new message.
  */
 export const ReplyTextSchema: GenMessage<ReplyText> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 19);
+  messageDesc(file_voxroute_v1_conversation, 30);
 
 /**
  * From the end of the caller's speech to the reply's first audio, a stage at a time.
@@ -862,7 +1330,7 @@ export type StageTimes = Message<"voxroute.v1.StageTimes"> & {
  * Use `create(StageTimesSchema)` to create a new message.
  */
 export const StageTimesSchema: GenMessage<StageTimes> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 20);
+  messageDesc(file_voxroute_v1_conversation, 31);
 
 /**
  * The server is shutting down. It goes on until its grace period ends: let the open turns end,
@@ -922,6 +1390,13 @@ export type GoingAway = Message<"voxroute.v1.GoingAway"> & {
    * @generated from field: double listened_seconds = 7;
    */
   listenedSeconds: number;
+
+  /**
+   * The last accepted `listening` request. Unset if there was none.
+   *
+   * @generated from field: voxroute.v1.Listening listening = 8;
+   */
+  listening?: Listening | undefined;
 };
 
 /**
@@ -929,7 +1404,7 @@ export type GoingAway = Message<"voxroute.v1.GoingAway"> & {
  * Use `create(GoingAwaySchema)` to create a new message.
  */
 export const GoingAwaySchema: GenMessage<GoingAway> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 21);
+  messageDesc(file_voxroute_v1_conversation, 32);
 
 /**
  * Something that was said in a conversation.
@@ -950,6 +1425,34 @@ export type HistoryEntry = Message<"voxroute.v1.HistoryEntry"> & {
    * @generated from field: string text = 2;
    */
   text: string;
+
+  /**
+   * An utterance's or a turn's id, or the client's own: at most 64 code points. Default: none.
+   *
+   * @generated from field: string id = 3;
+   */
+  id: string;
+
+  /**
+   * The text is a system message, and nobody said it.
+   *
+   * @generated from field: bool is_instruction = 4;
+   */
+  isInstruction: boolean;
+
+  /**
+   * In place of text, the language model asked for this.
+   *
+   * @generated from field: voxroute.v1.ToolCall tool_call = 5;
+   */
+  toolCall?: ToolCall | undefined;
+
+  /**
+   * In place of text, a tool gave this.
+   *
+   * @generated from field: voxroute.v1.ToolResult tool_result = 6;
+   */
+  toolResult?: ToolResult | undefined;
 };
 
 /**
@@ -957,5 +1460,5 @@ export type HistoryEntry = Message<"voxroute.v1.HistoryEntry"> & {
  * Use `create(HistoryEntrySchema)` to create a new message.
  */
 export const HistoryEntrySchema: GenMessage<HistoryEntry> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_conversation, 22);
+  messageDesc(file_voxroute_v1_conversation, 33);
 

@@ -3,6 +3,7 @@
 from voxroute.v1 import router_pb2, router_pb2_grpc
 from voxroute_core.routing.admission import Admission
 from voxroute_core.routing.prediction import Work
+from voxroute_core.security.tokens import is_speech_only, not_granted
 from voxroute_core.serving.rpc import Context
 from voxroute_core.serving.speech_service import check_text_size, read_config
 from voxroute_core.settings.server import ServerSettings
@@ -60,4 +61,6 @@ class RouterService(router_pb2_grpc.RouterServiceServicer):
         return router_pb2.RouteResponse(decision=decision)
 
     def list_backends(self) -> router_pb2.ListBackendsResponse:
+        if is_speech_only():
+            raise not_granted("list the backends")
         return router_pb2.ListBackendsResponse(backends=self._fleet.describe())

@@ -46,6 +46,14 @@ def _check_nameserver(address: str) -> str:
     return address
 
 
+def _check_origin(text: str) -> str:
+    """As a browser would write it."""
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"[a-z][a-z0-9+.-]*://(?:[a-z0-9_.-]+|\[[0-9a-f:]+\])(?::\d+)?", origin):
+        raise ValueError("must be SCHEME://HOST or SCHEME://HOST:PORT, with no path or wildcard")
+    return re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin)
+
+
 def _check_voice_id(text: str) -> str:
     VoiceId.parse(text)
     return text
@@ -76,6 +84,8 @@ class RouterSettings(Section):
     """The HTTP API's voice names, each with voice ids by preference. Merged over the default."""
     playground: bool = True
     """Serve the playground at `/`."""
+    allowed_origins: CommaList[Annotated[str, AfterValidator(_check_origin)]] = Field(default=[])
+    """Sites whose pages may call, such as `https://shop.example.com`."""
     browser_hosts: CommaList[Annotated[str, AfterValidator(str.lower)]] = Field(default=[])
     """Names, besides `localhost` and IPs, under which browsers may call a router without keys."""
 

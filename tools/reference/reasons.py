@@ -25,7 +25,11 @@ REASONS = {
     },
     "Access and limits": {
         "API_KEY_MISSING": "Send the header `authorization: Bearer KEY`.",
-        "API_KEY_INVALID": "The key is not one of this server's.",
+        "API_KEY_INVALID": "The key, or the one that made the token, is not this server's.",
+        "TOKEN_EXPIRED": "The token's time is over. Ask for a new one.",
+        "TOKEN_TOO_NARROW": "No token may do this, or this one is for speech only.",
+        "TOKEN_SPENT": "The text does not fit in what is left of the token's `max_characters`.",
+        "NO_KEYS": "A router without API keys was asked for a token that carries something.",
         "CLONING_OFF": "The operator has set `allow_cloning` to false.",
         "NON_COMMERCIAL": "The voice's licence forbids commercial use, and the operator has not "
         "set `allow_non_commercial`.",

@@ -505,7 +505,9 @@ type Finished struct {
 	BudgetMissed bool `protobuf:"varint,4,opt,name=budget_missed,json=budgetMissed,proto3" json:"budget_missed,omitempty"`
 	// Times that a real-time player would have run dry while the server had text to speak.
 	// Always 0 for batch streams.
-	Underruns     uint32 `protobuf:"varint,5,opt,name=underruns,proto3" json:"underruns,omitempty"`
+	Underruns uint32 `protobuf:"varint,5,opt,name=underruns,proto3" json:"underruns,omitempty"`
+	// The first audio came from the phrase cache, so its time says nothing of the engine.
+	FromCache     bool `protobuf:"varint,6,opt,name=from_cache,json=fromCache,proto3" json:"from_cache,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -573,6 +575,13 @@ func (x *Finished) GetUnderruns() uint32 {
 		return x.Underruns
 	}
 	return 0
+}
+
+func (x *Finished) GetFromCache() bool {
+	if x != nil {
+		return x.FromCache
+	}
+	return false
 }
 
 // The speech goes on from another backend, in the same format. Times run on, and no word is timed
@@ -896,13 +905,15 @@ const file_voxroute_v1_events_proto_rawDesc = "" +
 	"\acaption\x18\a \x01(\tR\acaption\x12!\n" +
 	"\ffollows_seam\x18\b \x01(\bR\vfollowsSeam\"\x1b\n" +
 	"\x05Audio\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"\x84\x02\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\xa3\x02\n" +
 	"\bFinished\x12#\n" +
 	"\raudio_seconds\x18\x01 \x01(\x01R\faudioSeconds\x12)\n" +
 	"\x0efirst_audio_ms\x18\x02 \x01(\x02H\x00R\ffirstAudioMs\x88\x01\x01\x127\n" +
 	"\x16first_text_to_audio_ms\x18\x03 \x01(\x02H\x01R\x12firstTextToAudioMs\x88\x01\x01\x12#\n" +
 	"\rbudget_missed\x18\x04 \x01(\bR\fbudgetMissed\x12\x1c\n" +
-	"\tunderruns\x18\x05 \x01(\rR\tunderrunsB\x11\n" +
+	"\tunderruns\x18\x05 \x01(\rR\tunderruns\x12\x1d\n" +
+	"\n" +
+	"from_cache\x18\x06 \x01(\bR\tfromCacheB\x11\n" +
 	"\x0f_first_audio_msB\x19\n" +
 	"\x17_first_text_to_audio_ms\"\xc9\x01\n" +
 	"\bRerouted\x12*\n" +

@@ -4,32 +4,47 @@ import asyncio
 import math
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+)
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import Context
 from functools import cache
 
 import grpc
 from cachetools import LRUCache
 from opentelemetry import trace
+from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
-from starlette.routing import compile_path
+from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.routing import BaseRoute, Route, WebSocketRoute, compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocket, WebSocketClose, WebSocketDisconnect, WebSocketState
 
 from voxroute import VoxrouteError
 from voxroute.errors import http_status
 from voxroute.tracing import REQUEST_ID_KEY, request_id
+from voxroute.v1.conversation_pb2 import ConverseRequest
 from voxroute_core.base.errors import for_caller, quoted
 from voxroute_core.request.options import SpeechOptions
 from voxroute_core.security.caller import current_caller, spend_characters
 from voxroute_core.security.keyring import Keyring
+from voxroute_core.security.tokens import Grant, current_grant, not_granted
+from voxroute_core.serving.converse_call import Respond
 from voxroute_core.serving.speech_service import SpeechService, Write
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.telemetry.tracing import mark_failed, server_span
 from voxroute_router.gateways.exchange import Exchange
 from voxroute_router.gateways.origins import refuse_other_origins
+from voxroute_router.gateways.sockets import Socket, authorization_of
 from voxroute_router.settings import RouterSettings
 
 Endpoints = Mapping[str, Callable[[Exchange], Awaitable[None]]]
@@ -38,6 +53,11 @@ ErrorBody = Callable[[VoxrouteError, int], object]
 
 _STATUS_BY_REASON = {"MESSAGE_TOO_LARGE": 413}
 _CONNECTIONS_REMEMBERED = 10_000
+_NOT_NEEDED = "not-needed"
+"""The token of a router without keys, so that an application runs there unchanged."""
+_CLOSE_CODES_FROM = 4000
+"""A WebSocket that fails is closed with this plus the HTTP status."""
+_FAREWELL_SECONDS = 5.0
 
 
 class Gateway:
@@ -54,6 +74,7 @@ class Gateway:
         self._settings = settings
         self._metrics = metrics
         self._own_hosts = None if settings.access.authenticates else router_settings.browser_hosts
+        self._allowed_origins = router_settings.allowed_origins
         self._is_accepting = True
         self._connected_at: LRUCache[object, float] = LRUCache(_CONNECTIONS_REMEMBERED)
 
@@ -63,6 +84,9 @@ class Gateway:
 
     def app(self, endpoints: Endpoints, error_body: ErrorBody) -> ASGIApp:
         async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+            if scope["type"] == "websocket":
+                await WebSocketClose()(scope, receive, send)
+                return
             request = Request(scope, receive)
             exchange = Exchange(
                 request, send, self._settings.limits, lambda: self._headers(request)
@@ -72,7 +96,62 @@ class Gateway:
                 self._serve(exchange, endpoints, error_body), context=Context()
             )
 
-        return serve
+        return CORSMiddleware(
+            serve,
+            allow_origins=self._allowed_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["*"],
+        )
+
+    def routes(self, endpoints: Endpoints, error_body: ErrorBody) -> list[BaseRoute]:
+        app = self.app(endpoints, error_body)
+        return [Route(path, app) for path in dict.fromkeys(e.split()[1] for e in endpoints)]
+
+    def socket_route(
+        self,
+        path: str,
+        serve: Callable[[Socket], Awaitable[None]],
+        *,
+        subprotocols: Collection[str] = (),
+        tell: Callable[[Socket, VoxrouteError], Awaitable[None]] | None = None,
+    ) -> BaseRoute:
+        """`tell` sends the error that ends a call, since a page cannot read a refused handshake."""
+
+        async def answer(websocket: WebSocket) -> None:
+            offered = (name for name in websocket.scope["subprotocols"] if name in subprotocols)
+            socket = Socket(websocket, next(offered, None), self._settings.limits)
+            await asyncio.create_task(self._serve_socket(socket, serve, tell), context=Context())
+
+        return WebSocketRoute(path, answer)
+
+    async def converse(self, requests: AsyncIterator[ConverseRequest], write: Respond) -> None:
+        """One `Converse` call, within the limits of the caller's key."""
+        caller = current_caller.get()
+        with caller.stream() if caller else nullcontext():
+            await self.speech.converse(requests, write)
+
+    @contextmanager
+    def acting_as(self, key_name: str) -> Iterator[None]:
+        """For a protocol that has no keys. On a router that has none either, it does nothing."""
+        has_keys = self._settings.access.requires_keys
+        before = current_caller.set(self._keyring.named(key_name) if has_keys else None)
+        try:
+            yield
+        finally:
+            current_caller.reset(before)
+
+    def issue_token(self, ttl_seconds: int, grant: Grant | None = None) -> tuple[str, int]:
+        """For the caller's key. Gives also the Unix time at which it expires."""
+        grant = grant or Grant()
+        if current_grant():
+            raise not_granted("make tokens")
+        if caller := current_caller.get():
+            return self._keyring.signer_of(caller).issue(ttl_seconds, grant)
+        if grant != Grant():
+            message = "this server has no API keys, so a token cannot carry limits or settings"
+            raise VoxrouteError(grpc.StatusCode.FAILED_PRECONDITION, message, "NO_KEYS")
+        return _NOT_NEEDED, int(time.time()) + ttl_seconds
 
     async def speak(self, options: SpeechOptions, text: str, write: Write) -> None:
         """Within the limits of the caller's key."""
@@ -94,7 +173,8 @@ class Gateway:
         route, request.scope["path_params"] = _match(asked, endpoints)
         with server_span(route or "HTTP", request.headers, {}) as span:
             try:
-                self._admit(request)
+                self._refuse_other_origins(request.headers)
+                self._admit(request.headers.get("authorization", ""))
                 if route is None:
                     message = f"there is no {quoted(asked)}; there are {', '.join(endpoints)}"
                     raise VoxrouteError(grpc.StatusCode.NOT_FOUND, message, "UNKNOWN_URL")
@@ -108,9 +188,45 @@ class Gateway:
             if exchange.status:
                 span.set_attribute("http.response.status_code", exchange.status)
 
-    def _admit(self, request: Request) -> None:
-        refuse_other_origins(request.headers, self._own_hosts)
-        current_caller.set(self._keyring.identify(request.headers.get("authorization", "")))
+    async def _serve_socket(
+        self,
+        socket: Socket,
+        serve: Callable[[Socket], Awaitable[None]],
+        tell: Callable[[Socket, VoxrouteError], Awaitable[None]] | None,
+    ) -> None:
+        websocket = socket.websocket
+        with (
+            server_span(f"GET {websocket.scope['path']}", websocket.headers, {}),
+            suppress(WebSocketDisconnect, TimeoutError),
+        ):
+            try:
+                self._refuse_other_origins(websocket.headers)
+                await websocket.accept(
+                    socket.subprotocol, [(REQUEST_ID_KEY.encode(), request_id.get().encode())]
+                )
+                self._admit(authorization_of(websocket))
+                async with socket.while_open():
+                    await serve(socket)
+                await websocket.close()
+            except WebSocketDisconnect:
+                pass
+            except Exception as cause:
+                error = self.report(cause)
+                status = http_status(error.code)
+                if websocket.application_state is WebSocketState.CONNECTING:
+                    await websocket.send_denial_response(PlainTextResponse(error.message, status))
+                elif websocket.application_state is WebSocketState.CONNECTED:
+                    async with asyncio.timeout(_FAREWELL_SECONDS):
+                        if tell:
+                            await tell(socket, error)
+                        await websocket.close(_CLOSE_CODES_FROM + status, error.reason)
+
+    def _refuse_other_origins(self, headers: Headers) -> None:
+        if headers.get("origin") not in self._allowed_origins:
+            refuse_other_origins(headers, self._own_hosts)
+
+    def _admit(self, authorization: str) -> None:
+        current_caller.set(self._keyring.identify(authorization, takes_tokens=True))
         if not self._is_accepting:
             self.speech.drain.refuse_if_begun()
 

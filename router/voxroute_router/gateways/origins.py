@@ -21,7 +21,10 @@ def refuse_other_origins(headers: Headers, own_hosts: Collection[str] | None) ->
     else:
         is_same = origin.partition("://")[2] == headers.get("host")
     if not is_same:
-        raise _refusal(f"a page at {quoted(origin)} may not call this server")
+        raise _refusal(
+            f"a page at {quoted(origin)} may not call this server: it is not in "
+            "router.allowed_origins"
+        )
     # Any site can point a name of its own at this server, and so be the same origin.
     host = _host(origin)
     is_local = is_ip(host) or host.rpartition(".")[2] == "localhost"

@@ -1,4 +1,4 @@
-"""Tells who a request is from by its API key."""
+"""Tells who a request is from by its API key or token."""
 
 import hashlib
 import hmac
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from voxroute import VoxrouteError
 from voxroute_core.security.caller import Caller
 from voxroute_core.security.reloading import Reloading
+from voxroute_core.security.tokens import Signer, identify_token, not_granted
 from voxroute_core.settings.api_key import ApiKey
 from voxroute_core.settings.server import AccessSettings
 
@@ -19,9 +20,10 @@ class Keyring:
     def __init__(self, settings: AccessSettings) -> None:
         self._settings = settings
         self._callers: dict[str, Caller] = {}
+        self._signers: dict[str, Signer] = {}
         self._digests = Reloading("the API keys", [settings.api_keys_file], self._load)
 
-    def identify(self, authorization: str) -> Caller | None:
+    def identify(self, authorization: str, *, takes_tokens: bool = False) -> Caller | None:
         """From the value of an `authorization` header. None on a server without keys."""
         if not self._settings.requires_keys:
             return None
@@ -33,9 +35,24 @@ class Keyring:
         offered, known = _digest(secret.strip()), self._digests.current()
         matches = [caller for digest, caller in known if hmac.compare_digest(digest, offered)]
         if not matches:
+            if holder := identify_token(secret.strip(), self._signers):
+                if takes_tokens:
+                    return holder
+                raise not_granted("be used here; this needs an API key")
             message = "the API key is not one of this server's"
             raise VoxrouteError(grpc.StatusCode.UNAUTHENTICATED, message, "API_KEY_INVALID")
         return matches[0]
+
+    def named(self, name: str) -> Caller:
+        """For a protocol that has no keys, and whose calls count as this key's."""
+        self._digests.current()
+        if name not in self._callers:
+            message = f"this server has no API key named {name}"
+            raise VoxrouteError(grpc.StatusCode.UNAUTHENTICATED, message, "API_KEY_INVALID")
+        return self._callers[name]
+
+    def signer_of(self, caller: Caller) -> Signer:
+        return self._signers[self.named(caller.name).name]
 
     def _load(self) -> list[tuple[bytes, Caller]]:
         file, keys = self._settings.api_keys_file, self._settings.api_keys
@@ -52,7 +69,13 @@ class Keyring:
         for name, caller in self._callers.items():
             caller.max_streams = keys[name].max_streams
             caller.max_characters_per_minute = keys[name].max_characters_per_minute
+        self._signers = {name: self._signer(name, key) for name, key in keys.items()}
         return [(digest, self._callers[name]) for digest, name in names.items()]
+
+    def _signer(self, name: str, key: ApiKey) -> Signer:
+        """The last one, with its tokens' allowances, unless the key has changed."""
+        secret, last = key.key.get_secret_value(), self._signers.get(name)
+        return last if last and last.key == secret else Signer(self._callers[name], secret)
 
 
 def _digest(secret: str) -> bytes:

@@ -19,6 +19,7 @@ from voxroute_core.settings.server import LimitSettings
 from voxroute_core.telemetry.metrics import Metrics
 
 _HEALTH = "/grpc.health.v1.Health/"
+_FOR_CLIENTS = "/voxroute.v1.SpeechService/", "/voxroute.v1.RouterService/"
 _SYNTHESIZE = "/voxroute.v1.SpeechService/Synthesize"
 _SPEECH_RESPONSES: dict[str, Callable[..., object]] = {
     _SYNTHESIZE: SynthesizeResponse,
@@ -63,9 +64,11 @@ class AccessInterceptor(grpc.aio.ServerInterceptor):
         ):
             if not method.startswith(_HEALTH):
                 header = dict(details.invocation_metadata or ()).get("authorization", "")
-                caller = self._keyring.identify(str(header))
+                takes_tokens = method.startswith(_FOR_CLIENTS)
+                current_caller.set(
+                    caller := self._keyring.identify(str(header), takes_tokens=takes_tokens)
+                )
                 if caller and response_type:
-                    current_caller.set(caller)
                     limits.enter_context(caller.stream())
             first = await self._first(requests)
             if not handler.request_streaming:

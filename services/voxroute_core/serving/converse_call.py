@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack
 
 import grpc
@@ -16,12 +16,13 @@ from voxroute_core.conversation.listening import Agent, Listener
 from voxroute_core.conversation.turn_registry import MAX_ID_LENGTH
 from voxroute_core.request.options import SpeechOptions
 from voxroute_core.serving.drain import Drain
-from voxroute_core.serving.rpc import Context
 from voxroute_core.stream.context import ServerContext
 from voxroute_core.stream.text_scheduler import ORDINARY_COST, Allowance
 
 # These come too often to look for a change before each.
 _FREQUENT_EVENTS = (events_pb2.Audio, conversation_pb2.ReplyText)
+
+Respond = Callable[[ConverseResponse], Awaitable[None]]
 
 
 class ConverseCall:
@@ -44,7 +45,7 @@ class ConverseCall:
         self._listener: Listener | None = None
         self._opened_at = self._active_at = self._sent_at = self._received_at = time.monotonic()
 
-    async def serve(self, requests: AsyncIterator[ConverseRequest], context: Context) -> None:
+    async def serve(self, requests: AsyncIterator[ConverseRequest], write: Respond) -> None:
         conversation, events, config = self._conversation, self._events, self._first.config
         async with AsyncExitStack() as resources:
             if self._agent:
@@ -61,22 +62,22 @@ class ConverseCall:
             ):
                 async for queued in conversation.outgoing():
                     if isinstance(queued.event, conversation_pb2.GoingAway):
-                        await self._hand_over(context)
+                        await self._hand_over(write)
                         continue
                     # Ahead of the event, after which the caller may leave.
                     if self._handed_over and not isinstance(queued.event, _FREQUENT_EVENTS):
-                        await self._hand_over(context)
+                        await self._hand_over(write)
                     self._sent_at = time.monotonic()
                     if not isinstance(queued.event, conversation_pb2.KeepAlive):
                         self._active_at = self._sent_at
                     event = queued.as_field_of(ConverseResponse)
-                    await context.write(
+                    await write(
                         ConverseResponse(
                             turn_id=queued.turn_id, request_id=queued.request_id, **event
                         )
                     )
                 if self._handed_over:
-                    await self._hand_over(context)
+                    await self._hand_over(write)
 
     async def _read(self, requests: AsyncIterator[ConverseRequest]) -> None:
         async for request in requests:
@@ -139,7 +140,7 @@ class ConverseCall:
         await self._drain.begun.wait()
         self._events.announce(conversation_pb2.GoingAway())  # Filled in as it leaves.
 
-    async def _hand_over(self, context: Context) -> None:
+    async def _hand_over(self, write: Respond) -> None:
         """Sends `going_away`, unless the last one still holds."""
         handover = self._conversation.handover()
         if self._listener:
@@ -148,7 +149,7 @@ class ConverseCall:
             self._handed_over = handover
             response = ConverseResponse(going_away=handover)
             response.going_away.grace_seconds = self._drain.seconds_left
-            await context.write(response)
+            await write(response)
 
     async def _keep_time(self) -> None:
         settings = self._settings

@@ -1,11 +1,13 @@
 """The HTTP port: metrics and probes."""
 
 import asyncio
+import logging
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
+import h11
 import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import Headers
@@ -16,12 +18,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from voxroute import VoxrouteError
+from voxroute.errors import http_status
 from voxroute_core.base.errors import StartupError
 from voxroute_core.security.keyring import Keyring
 from voxroute_core.telemetry.metrics import Metrics
 
 # Longer than the minute for which load balancers keep an idle connection.
 _KEEP_ALIVE_SECONDS = 75
+MAX_FRAME_BYTES = 16 * 1024 * 1024
+"""Of a WebSocket's message, as of a gRPC one."""
 
 
 def metrics_route(metrics: Metrics) -> Route:
@@ -47,7 +52,9 @@ def behind_keys(app: ASGIApp, keyring: Keyring) -> ASGIApp:
         try:
             keyring.identify(Headers(scope=scope).get("authorization", ""))
         except VoxrouteError as error:
-            answer = PlainTextResponse(f"{error.message}\n", 401, {"WWW-Authenticate": "Bearer"})
+            answer = PlainTextResponse(
+                f"{error.message}\n", http_status(error.code), {"WWW-Authenticate": "Bearer"}
+            )
         await answer(scope, receive, send)
 
     return checked
@@ -65,6 +72,7 @@ def _with_header_timeout(seconds: float) -> type[H11Protocol]:
 
     class Protocol(H11Protocol):
         _hang_up: asyncio.TimerHandle | None = None
+        _is_upgraded = False
 
         def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
             super().connection_made(transport)
@@ -72,7 +80,12 @@ def _with_header_timeout(seconds: float) -> type[H11Protocol]:
 
         def data_received(self, data: bytes) -> None:
             super().data_received(data)
-            self._time_headers(awaited=not self.cycle or self.cycle.response_complete)
+            is_between_requests = not self.cycle or self.cycle.response_complete
+            self._time_headers(awaited=is_between_requests and not self._is_upgraded)
+
+        def handle_websocket_upgrade(self, event: h11.Request) -> None:
+            self._is_upgraded = True
+            super().handle_websocket_upgrade(event)
 
         def connection_lost(self, exc: Exception | None) -> None:
             super().connection_lost(exc)
@@ -90,7 +103,14 @@ def _with_header_timeout(seconds: float) -> type[H11Protocol]:
 
 @asynccontextmanager
 async def serve_http(
-    app: ASGIApp, host: str, port: int, flag: str, tls: ssl.SSLContext | None, header_seconds: float
+    app: ASGIApp,
+    host: str,
+    port: int,
+    flag: str,
+    tls: ssl.SSLContext | None,
+    header_seconds: float,
+    *,
+    takes_websockets: bool,
 ) -> AsyncIterator[int]:
     """Serves the app while the block runs, and gives the port that was bound."""
     try:
@@ -105,9 +125,13 @@ async def serve_http(
         app,
         http=_with_header_timeout(header_seconds),
         lifespan="off",
-        ws="none",
+        ws="websockets-sansio" if takes_websockets else "none",
+        ws_max_size=MAX_FRAME_BYTES,
+        ws_per_message_deflate=False,  # Audio hardly shrinks, and it would cost the router's core.
+        ws_ping_timeout=None,  # A slow reader answers late. The idle limits end a dead one.
         proxy_headers=False,
         log_config=None,
+        log_level=logging.WARNING,  # Below that it logs every header and frame.
         access_log=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=1,

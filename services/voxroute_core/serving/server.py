@@ -119,7 +119,15 @@ class Server:
         header_seconds = self._settings.limits.max_first_message_seconds
 
         async def listen(app: ASGIApp, port: int, flag: str, tls: SSLContext | None) -> str:
-            listener = serve_http(app, self._listener.host, port, flag, tls, header_seconds)
+            listener = serve_http(
+                app,
+                self._listener.host,
+                port,
+                flag,
+                tls,
+                header_seconds,
+                takes_websockets=bool(self.routes),
+            )
             return f"{host}:{await serving.enter_async_context(listener)}"
 
         probes, scrape = probe_routes(lambda: self._ready), metrics_route(self._metrics)

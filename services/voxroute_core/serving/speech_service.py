@@ -19,7 +19,8 @@ from voxroute_core.request.options import (
 from voxroute_core.routing.admission import Admission
 from voxroute_core.routing.speaker import Speaker
 from voxroute_core.security.caller import spend_characters, wait_for_characters
-from voxroute_core.serving.converse_call import ConverseCall
+from voxroute_core.security.tokens import current_grant, is_speech_only, not_granted
+from voxroute_core.serving.converse_call import ConverseCall, Respond
 from voxroute_core.serving.drain import Drain
 from voxroute_core.serving.rpc import Context
 from voxroute_core.settings.server import ServerSettings
@@ -35,6 +36,7 @@ from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.text.language_tracker import LanguageTracker
 
 MAX_DELTA_CODE_POINTS = 1_000_000
+_FOR_THE_AGENT = ("audio", "commit", "listening", "remember", "respond", "tool_result")
 
 Requests = AsyncIterator[speech_pb2.SynthesizeRequest]
 Write = Callable[[SynthesizeResponse], Awaitable[None]]
@@ -73,6 +75,8 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
         with self._metrics.active_streams.track_inprogress():
             first = await anext(request_iterator, speech_pb2.SynthesizeRequest())
             if first.HasField("segment"):
+                if current_grant():
+                    raise not_granted("send prepared segments")
                 if first.segment.priority != config_pb2.PRIORITY_BATCH:
                     self.text_scheduler.notice_speech(self)
                 async with self.drain.waiting_for_call():
@@ -88,16 +92,22 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
     async def Converse(  # type: ignore[override]
         self, request_iterator: AsyncIterator[ConverseRequest], context: Context
     ) -> None:
+        await self.converse(request_iterator, context.write)
+
+    async def converse(self, requests: AsyncIterator[ConverseRequest], write: Respond) -> None:
+        agent = self._agent
+        if is_speech_only():
+            agent, requests = None, _only_speech(requests)
         with self._metrics.active_conversations.track_inprogress():
-            first = await anext(request_iterator, ConverseRequest())
+            first = await anext(requests, ConverseRequest())
             if not first.HasField("config"):
                 raise field_error("config", "must be the call's first message")
             self.drain.refuse_if_begun()
             async with self.drain.waiting_for_call():
                 options = await self.options(first.config.synthesis, first.config.resume.update)
                 require_headerless(options.encoding, "config.format.encoding", "a conversation")
-                call = ConverseCall(first, options, self._server, self.drain, self._agent)
-                await call.serve(request_iterator, context)
+                call = ConverseCall(first, options, self._server, self.drain, agent)
+                await call.serve(requests, write)
 
     async def ListVoices(
         self, request: speech_pb2.ListVoicesRequest, context: Context
@@ -180,6 +190,13 @@ async def read_config(
     return await Allowance(scheduler, is_live=True).run(
         cost, lambda: parse_config(config, settings)
     )
+
+
+async def _only_speech(requests: AsyncIterator[ConverseRequest]) -> AsyncIterator[ConverseRequest]:
+    async for request in requests:
+        if request.WhichOneof("input") in _FOR_THE_AGENT or request.config.HasField("listening"):
+            raise not_granted("listen or use the language model")
+        yield request
 
 
 async def _read_text(

@@ -49,7 +49,10 @@ class StreamMeter:
 
     def summary(self, audio_seconds: float) -> events_pb2.Finished:
         summary = events_pb2.Finished(
-            audio_seconds=audio_seconds, underruns=self.underruns, budget_missed=self.missed_budget
+            audio_seconds=audio_seconds,
+            underruns=self.underruns,
+            budget_missed=self.missed_budget,
+            from_cache=self.began_from_cache,
         )
         if self.first_audio_seconds is not None and self.first_text_at is not None:
             writing_seconds = self.began_at - self.first_text_at

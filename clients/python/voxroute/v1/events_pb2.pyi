@@ -269,6 +269,7 @@ class Finished(google.protobuf.message.Message):
     FIRST_TEXT_TO_AUDIO_MS_FIELD_NUMBER: builtins.int
     BUDGET_MISSED_FIELD_NUMBER: builtins.int
     UNDERRUNS_FIELD_NUMBER: builtins.int
+    FROM_CACHE_FIELD_NUMBER: builtins.int
     audio_seconds: builtins.float
     """Length of all the audio, in seconds."""
     first_audio_ms: builtins.float
@@ -285,6 +286,8 @@ class Finished(google.protobuf.message.Message):
     """Times that a real-time player would have run dry while the server had text to speak.
     Always 0 for batch streams.
     """
+    from_cache: builtins.bool
+    """The first audio came from the phrase cache, so its time says nothing of the engine."""
     def __init__(
         self,
         *,
@@ -293,9 +296,10 @@ class Finished(google.protobuf.message.Message):
         first_text_to_audio_ms: builtins.float | None = ...,
         budget_missed: builtins.bool = ...,
         underruns: builtins.int = ...,
+        from_cache: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_first_audio_ms", b"_first_audio_ms", "_first_text_to_audio_ms", b"_first_text_to_audio_ms", "first_audio_ms", b"first_audio_ms", "first_text_to_audio_ms", b"first_text_to_audio_ms"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_first_audio_ms", b"_first_audio_ms", "_first_text_to_audio_ms", b"_first_text_to_audio_ms", "audio_seconds", b"audio_seconds", "budget_missed", b"budget_missed", "first_audio_ms", b"first_audio_ms", "first_text_to_audio_ms", b"first_text_to_audio_ms", "underruns", b"underruns"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_first_audio_ms", b"_first_audio_ms", "_first_text_to_audio_ms", b"_first_text_to_audio_ms", "audio_seconds", b"audio_seconds", "budget_missed", b"budget_missed", "first_audio_ms", b"first_audio_ms", "first_text_to_audio_ms", b"first_text_to_audio_ms", "from_cache", b"from_cache", "underruns", b"underruns"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_first_audio_ms", b"_first_audio_ms"]) -> typing.Literal["first_audio_ms"] | None: ...
     @typing.overload

@@ -1,0 +1,1 @@
+"""Voxroute's own protocol, for clients that cannot speak gRPC."""

@@ -81,6 +81,7 @@ REASONS = {
         "TURN_ENDED": "Text came after the turn's `end`.",
         "TOO_MANY_TURNS": "256 turns are open.",
         "OPEN_TOO_LONG": "The conversation has lasted `max_conversation_seconds`. The call ends.",
+        "NO_UTTERANCE": "A `commit` came with no speech since the last utterance.",
         "NO_RECOGNISER": "The call asked to listen, or sent audio, and the server has no "
         "`agent.recogniser`.",
         "RECOGNISER_FAILED": "The recogniser failed, lacks the language (`FAILED_PRECONDITION`) or "

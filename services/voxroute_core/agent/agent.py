@@ -8,7 +8,6 @@ from typing import Self
 
 from voxroute.v1 import conversation_pb2
 from voxroute_core.agent.chat import ChatModel
-from voxroute_core.agent.decoder import InputFormat
 from voxroute_core.agent.listener import CallListener
 from voxroute_core.agent.recognisers import LocalWhisper, Recogniser, RemoteRecogniser
 from voxroute_core.agent.replier import Replier
@@ -43,7 +42,6 @@ class VoiceAgent:
         self, conversation: Conversation, config: conversation_pb2.ConversationConfig
     ) -> AsyncIterator[Listener]:
         listening, resume = config.listening, config.resume
-        audio_format = InputFormat.parse(listening)
         if len(listening.instructions) > _MAX_INSTRUCTIONS:
             problem = f"is over the limit of {_MAX_INSTRUCTIONS} code points"
             raise too_large("config.listening.instructions", problem)
@@ -53,7 +51,7 @@ class VoiceAgent:
             replier.history.restore(resume.history)
         listener = CallListener(
             conversation,
-            audio_format,
+            listening,
             self.recogniser,
             replier,
             self.settings,

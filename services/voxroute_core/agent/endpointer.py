@@ -3,15 +3,37 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from voxroute.v1 import conversation_pb2
 from voxroute_core.agent.decoder import FRAME_SECONDS
-from voxroute_core.agent.settings import AgentSettings
+from voxroute_core.agent.settings import MAX_SILENCE_MS, MAX_UTTERANCE_SECONDS, AgentSettings
 from voxroute_core.audio.samples import Samples, silence
+from voxroute_core.base.errors import field_error
 
 _HYSTERESIS = 0.7
 """Speech that has started goes on at this share of the threshold."""
+
+
+class Thresholds(NamedTuple):
+    speech_probability: float
+    end_silence_seconds: float
+    is_manual: bool
+    """All audio belongs to an utterance, and silence ends none."""
+
+    @classmethod
+    def parse(cls, config: conversation_pb2.Listening, settings: AgentSettings) -> Self:
+        if not 0 <= config.speech_threshold < 1:
+            raise field_error("config.listening.speech_threshold", "must be from 0 to under 1")
+        if config.end_silence_ms > MAX_SILENCE_MS:
+            raise field_error("config.listening.end_silence_ms", f"is over {MAX_SILENCE_MS}")
+        return cls(
+            config.speech_threshold or settings.speech_threshold,
+            (config.end_silence_ms or settings.end_silence_ms) / 1000,
+            config.manual_turns,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,31 +55,40 @@ def _frames_in(seconds: float) -> int:
 
 
 class Endpointer:
-    """Each `Onset` is followed by one `Speech`."""
+    """Each `Onset` is followed by one `Speech`, unless it is discarded."""
 
-    def __init__(self, settings: AgentSettings, start_seconds: float = 0.0) -> None:
-        self._threshold = settings.speech_threshold
+    def __init__(self, settings: AgentSettings, thresholds: Thresholds) -> None:
+        self.thresholds = thresholds
         self._min_speech = _frames_in(settings.min_speech_ms / 1000)
-        self._end_silence = _frames_in(settings.end_silence_ms / 1000)
         self._pre_roll = _frames_in(settings.pre_roll_ms / 1000)
-        self._max_frames = int(settings.max_utterance_seconds / FRAME_SECONDS)
+        self._max_seconds = settings.max_utterance_seconds
         self._frames: list[Samples] = []
-        self._position = round(start_seconds / FRAME_SECONDS)
+        self._position = 0
         self._voiced_run = self._silent_run = 0
         self._started_at: int | None = None
 
+    def seek(self, seconds: float) -> None:
+        """Says where the next frame is in the caller's audio."""
+        self._position = round(seconds / FRAME_SECONDS)
+
     def push(self, frame: Samples, probability: float) -> Iterator[Onset | Speech]:
+        threshold, end_silence_seconds, is_manual = self.thresholds
         self._frames.append(frame)
         self._position += 1
         is_under_way = self._started_at is not None or self._voiced_run
-        is_voiced = probability >= self._threshold * (_HYSTERESIS if is_under_way else 1)
+        is_voiced = probability >= threshold * (_HYSTERESIS if is_under_way else 1)
         self._voiced_run = self._voiced_run + 1 if is_voiced else 0
-        self._silent_run = 0 if is_voiced else self._silent_run + 1
+        self._silent_run = 0 if is_voiced or is_manual else self._silent_run + 1
+        max_seconds = MAX_UTTERANCE_SECONDS if is_manual else self._max_seconds
+        is_full = len(self._frames) >= int(max_seconds / FRAME_SECONDS)
         if self._started_at is None:
-            del self._frames[: max(0, len(self._frames) - self._pre_roll - self._voiced_run)]
-            if self._voiced_run >= self._min_speech:
+            kept = self._pre_roll + (1 if is_manual else self._voiced_run)
+            del self._frames[: max(0, len(self._frames) - kept)]
+            if is_manual:
+                yield self._start(self._position - 1)
+            elif self._voiced_run >= self._min_speech:
                 yield self._start(self._position - self._voiced_run)
-        elif self._silent_run >= self._end_silence or len(self._frames) >= self._max_frames:
+        elif is_full or self._silent_run >= _frames_in(end_silence_seconds):
             yield from self.finish()
             if is_voiced:  # It was cut for its length, and the speaker goes on.
                 yield self._start(self._position)
@@ -72,8 +103,11 @@ class Endpointer:
             end_seconds=(self._position - self._silent_run) * FRAME_SECONDS,
             silence_seconds=self._silent_run * FRAME_SECONDS,
         )
-        self._frames, self._started_at, self._voiced_run = [], None, 0
+        self.discard()
         yield speech
+
+    def discard(self) -> None:
+        self._frames, self._started_at, self._voiced_run = [], None, 0
 
     def _start(self, position: int) -> Onset:
         self._started_at = position

@@ -1,21 +1,27 @@
 """Listens to one call: its speech interrupts, is transcribed, and is answered."""
 
 import asyncio
+import secrets
 import time
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import deque
+from collections.abc import Coroutine, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
+
+import grpc
 
 from voxroute.v1 import conversation_pb2
 from voxroute_core.agent.decoder import Decoder, InputFormat
 from voxroute_core.agent.endpoint import stage_timeout
-from voxroute_core.agent.endpointer import Endpointer, Onset, Speech
+from voxroute_core.agent.endpointer import Endpointer, Onset, Speech, Thresholds
 from voxroute_core.agent.language import transcribe_following
 from voxroute_core.agent.recognisers import Recogniser
 from voxroute_core.agent.replier import Replier, begin_reply
 from voxroute_core.agent.settings import AgentSettings
 from voxroute_core.agent.vad import VoiceDetector
 from voxroute_core.audio.samples import Samples
+from voxroute_core.base.errors import field_error
 from voxroute_core.conversation.conversation import Conversation
 
 _MAX_WAITING_UTTERANCES = 8
@@ -25,50 +31,97 @@ _LATE_AUDIO_SECONDS = 1.0
 """How late a message may be before its absence counts as silence."""
 
 
+@dataclass(eq=False)
+class _Utterance:
+    # Random, so that it differs from those in the history of a resumed call.
+    id: str = field(default_factory=lambda: f"utterance-{secrets.token_hex(6)}")
+
+
 class CallListener:
     """What audio needs is made when the first of it comes, since many calls send none."""
 
     def __init__(
         self,
         conversation: Conversation,
-        audio_format: InputFormat,
+        listening: conversation_pb2.Listening,
         recogniser: Recogniser,
         replier: Replier | None,
         settings: AgentSettings,
         listened_seconds: float,
     ) -> None:
         self._conversation = conversation
-        self._format = audio_format
+        self._listening = listening
+        self._format = InputFormat.parse(listening)
+        self._endpointer = Endpointer(settings, Thresholds.parse(listening, settings))
         self._recogniser = recogniser
         self._replier = replier
         self._settings = settings
-        self._start_seconds = self._listened_seconds = listened_seconds
-        self._worker: asyncio.Task[None] | None = None
+        self._listened_seconds = listened_seconds
+        self._decoder: Decoder | None = None
         self._gap_timer: asyncio.TimerHandle | None = None
-        self._untranscribed = 0
-        """Utterances that have started and have no transcript yet."""
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._current: _Utterance | None = None
+        """The one that has started and not ended."""
+        self._transcribing: deque[asyncio.Task[None]] = deque()
+        """One for each utterance that has ended and has no transcript, oldest first."""
+        self._unanswered: tuple[float, float] | None = None
+        """The milliseconds of endpointing and of recognition, while a reply is due."""
 
     async def hear(self, data: bytes) -> None:
         if not data:
             return
         self._stop_gap_timer()
+        if self._decoder is None:
+            self._decoder = Decoder(self._format)
+            self._endpointer.seek(self._listened_seconds)
+        decoder = self._decoder
         self._listened_seconds += self._format.seconds_of(data)
-        self._worker = self._worker or asyncio.create_task(self._work())
         for start in range(0, len(data), _SLICE_BYTES):
-            await self._detect(self._decoder.frames(data[start : start + _SLICE_BYTES]))
+            self._detect(decoder.frames(data[start : start + _SLICE_BYTES]))
+            while len(self._transcribing) > 1 + _MAX_WAITING_UTTERANCES:
+                await asyncio.wait([self._transcribing[0]])
             await self._conversation.events.has_room_to_announce()
             await asyncio.sleep(0)
         # A caller who sends long messages as they are recorded sends them that far apart.
-        silence_seconds = self._settings.end_silence_ms / 1000
-        wait = self._format.seconds_of(data) + _LATE_AUDIO_SECONDS + silence_seconds
-        self._start_gap_timer(wait, time.monotonic())
+        self._start_gap_timer(self._format.seconds_of(data))
+
+    def commit(self, request_id: str) -> None:
+        earlier = len(self._transcribing)
+        self._flush_decoder(request_id)
+        self._report(self._endpointer.finish(), request_id)
+        if len(self._transcribing) == earlier:
+            problem = "there has been no speech since the last utterance"
+            code = grpc.StatusCode.FAILED_PRECONDITION
+            raise field_error("commit", problem, code=code, reason="NO_UTTERANCE")
+
+    def discard_audio(self) -> None:
+        self._decoder = self._current = None
+        self._endpointer.discard()
+        self._answer_if_due()
+
+    def configure(self, listening: conversation_pb2.Listening) -> None:
+        """An utterance that is in progress goes on under the new settings."""
+        audio_format = InputFormat.parse(listening)
+        thresholds = Thresholds.parse(listening, self._settings)
+        if audio_format != self._format:
+            self._flush_decoder()
+        self._listening, self._format = listening, audio_format
+        self._endpointer.thresholds = thresholds
+        self._start_gap_timer(0.0)
+
+    async def transcribed(self) -> None:
+        """Returns once the utterances that have ended by now are in the history."""
+        if self._transcribing:
+            await asyncio.wait([self._transcribing[-1]])
 
     async def finish(self) -> None:
         self._stop_gap_timer()
-        if self._worker:
-            await self._detect(self._decoder.frames(b"", last=True))
-            await self._report(self._endpointer.finish())
-            await self._waiting.join()
+        if self._listening.manual_turns:
+            self.discard_audio()
+        self._flush_decoder()
+        self._report(self._endpointer.finish())
+        while self._tasks:
+            await asyncio.wait(self._tasks)
 
     def hand_over(self, handover: conversation_pb2.GoingAway) -> None:
         handover.listened_seconds = self._listened_seconds
@@ -77,30 +130,28 @@ class CallListener:
 
     async def aclose(self) -> None:
         self._stop_gap_timer()
-        if self._worker:
-            self._worker.cancel()
-            await asyncio.wait([self._worker])
-
-    @cached_property
-    def _decoder(self) -> Decoder:
-        return Decoder(self._format)
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
 
     @cached_property
     def _detector(self) -> VoiceDetector:
         return VoiceDetector()
 
-    @cached_property
-    def _endpointer(self) -> Endpointer:
-        return Endpointer(self._settings, self._start_seconds)
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
 
-    @cached_property
-    def _waiting(self) -> asyncio.Queue[tuple[Speech, float]]:
-        """Utterances, with when each was found to have ended."""
-        return asyncio.Queue(_MAX_WAITING_UTTERANCES)
-
-    def _start_gap_timer(self, seconds: float, last_audio_at: float) -> None:
-        loop = asyncio.get_running_loop()
-        self._gap_timer = loop.call_later(seconds, self._end_utterance_at_gap, last_audio_at)
+    def _start_gap_timer(self, message_seconds: float) -> None:
+        self._stop_gap_timer()
+        if self._current and not self._listening.manual_turns:
+            silence_seconds = self._endpointer.thresholds.end_silence_seconds
+            wait = message_seconds + _LATE_AUDIO_SECONDS + silence_seconds
+            loop = asyncio.get_running_loop()
+            self._gap_timer = loop.call_later(wait, self._end_utterance_at_gap, time.monotonic())
 
     def _stop_gap_timer(self) -> None:
         if self._gap_timer:
@@ -108,38 +159,54 @@ class CallListener:
 
     def _end_utterance_at_gap(self, last_audio_at: float) -> None:
         """Push-to-talk, a muted microphone and many phone lines send nothing for silence."""
-        if self._waiting.full():
-            self._start_gap_timer(_LATE_AUDIO_SECONDS, last_audio_at)
-            return
-        now = time.monotonic()
         for speech in self._endpointer.finish():
-            self._conversation.announce(conversation_pb2.SpeechEnded(at_seconds=speech.end_seconds))
-            silence_seconds = speech.silence_seconds + now - last_audio_at
-            self._waiting.put_nowait((replace(speech, silence_seconds=silence_seconds), now))
+            silence_seconds = speech.silence_seconds + time.monotonic() - last_audio_at
+            self._end(replace(speech, silence_seconds=silence_seconds))
 
-    async def _detect(self, frames: list[Samples]) -> None:
+    def _flush_decoder(self, request_id: str = "") -> None:
+        if self._decoder:
+            self._detect(self._decoder.frames(b"", last=True), request_id)
+            self._decoder = None
+
+    def _detect(self, frames: list[Samples], request_id: str = "") -> None:
         for frame in frames:
-            probability = self._detector.speech_probability(frame)
-            await self._report(self._endpointer.push(frame, probability))
+            is_manual = self._listening.manual_turns
+            probability = 0.0 if is_manual else self._detector.speech_probability(frame)
+            self._report(self._endpointer.push(frame, probability), request_id)
 
-    async def _report(self, findings: Iterable[Onset | Speech]) -> None:
-        announce = self._conversation.announce
+    def _report(self, findings: Iterable[Onset | Speech], request_id: str = "") -> None:
         for found in findings:
             if isinstance(found, Onset):
-                self._untranscribed += 1
-                announce(conversation_pb2.SpeechStarted(at_seconds=found.at_seconds))
-                self._conversation.barge_in()
+                self._start(found)
             else:
-                announce(conversation_pb2.SpeechEnded(at_seconds=found.end_seconds))
-                await self._waiting.put((found, time.monotonic()))
+                self._end(found, request_id)
 
-    async def _work(self) -> None:
-        # A reply never holds up an utterance: the start of that utterance has stopped it.
-        while True:
-            await self._take(*await self._waiting.get())
-            self._waiting.task_done()
+    def _start(self, onset: Onset) -> None:
+        self._current = utterance = _Utterance()
+        if self._listening.manual_turns:
+            return
+        self._conversation.announce(
+            conversation_pb2.SpeechStarted(at_seconds=onset.at_seconds, utterance_id=utterance.id)
+        )
+        if not self._listening.no_barge_in:
+            self._conversation.barge_in()
 
-    async def _take(self, speech: Speech, ended_at: float) -> None:
+    def _end(self, speech: Speech, request_id: str = "") -> None:
+        utterance, self._current = self._current, None
+        assert utterance
+        ended = conversation_pb2.SpeechEnded(
+            at_seconds=speech.end_seconds, utterance_id=utterance.id
+        )
+        self._conversation.events.announce(ended, "", request_id)
+        previous = self._transcribing[-1] if self._transcribing else None
+        self._transcribing.append(self._spawn(self._take(utterance, speech, previous)))
+
+    async def _take(
+        self, utterance: _Utterance, speech: Speech, previous: asyncio.Task[None] | None
+    ) -> None:
+        ended_at = time.monotonic()
+        if previous:
+            await asyncio.wait([previous])
         try:
             text = await self._transcribe(speech.samples)
         except Exception as error:
@@ -147,18 +214,31 @@ class CallListener:
                 self._conversation.fail(turn, error)
             return
         finally:
-            self._untranscribed -= 1
+            self._transcribing.popleft()
         transcript = conversation_pb2.Transcript(
             text=text,
             start_seconds=speech.start_seconds,
             end_seconds=speech.end_seconds,
             recognition_ms=(time.monotonic() - ended_at) * 1000,
+            utterance_id=utterance.id,
         )
         self._conversation.announce(transcript)
         if self._replier and text:
             self._replier.history.add(text)
-        if self._replier and not self._untranscribed:
-            await self._replier.answer(speech.silence_seconds * 1000, transcript.recognition_ms)
+        if not self._listening.manual_replies:
+            self._unanswered = speech.silence_seconds * 1000, transcript.recognition_ms
+        self._answer_if_due()
+
+    def _answer_if_due(self) -> None:
+        if self._replier and self._unanswered:
+            self._spawn(self._answer(self._replier))
+
+    async def _answer(self, replier: Replier) -> None:
+        """In a task of its own, since a reply must not hold up the next transcript."""
+        is_speaking = self._current and not self._listening.manual_turns
+        if self._unanswered and not (is_speaking or self._transcribing):
+            times, self._unanswered = self._unanswered, None
+            await replier.answer(*times)
 
     async def _transcribe(self, samples: Samples) -> str:
         if not len(samples):  # The audio ended just where an utterance was cut for its length.

@@ -6,6 +6,9 @@ from pydantic import BeforeValidator, Field, JsonValue, SecretStr
 
 from voxroute_core.settings.section import Language, Section
 
+MAX_SILENCE_MS = 10_000
+MAX_UTTERANCE_SECONDS = 120
+
 # YAML reads a key of digits as a number.
 _Key = Annotated[SecretStr, BeforeValidator(lambda key: str(key) if isinstance(key, int) else key)]
 
@@ -52,9 +55,9 @@ class AgentSettings(Section):
     """Silero's probability at which speech starts."""
     min_speech_ms: int = Field(default=160, ge=1, le=1000)
     """Shorter sounds are ignored."""
-    end_silence_ms: int = Field(default=500, ge=1, le=10_000)
+    end_silence_ms: int = Field(default=500, ge=1, le=MAX_SILENCE_MS)
     """The silence that ends an utterance."""
     pre_roll_ms: int = Field(default=300, ge=0, le=1000)
     """Audio from before the speech starts that the recogniser also gets."""
-    max_utterance_seconds: float = Field(default=30.0, ge=3, le=120)
+    max_utterance_seconds: float = Field(default=30.0, ge=3, le=MAX_UTTERANCE_SECONDS)
     """Longer speech is recognised in pieces."""

@@ -13,6 +13,18 @@ class Listener(Protocol):
     async def hear(self, data: bytes) -> None:
         """Waits only when the caller is far ahead of real time, since it holds up interrupts."""
 
+    def commit(self, request_id: str) -> None:
+        """Ends the utterance and answers with `speech_ended`. Raises if there is none."""
+
+    def discard_audio(self) -> None:
+        """Drops the utterance in progress."""
+
+    def configure(self, listening: conversation_pb2.Listening) -> None:
+        """Raises, and changes nothing, if it is bad."""
+
+    async def transcribed(self) -> None:
+        """Returns once the utterances that have ended by now are in the history."""
+
     async def finish(self) -> None:
         """The caller has half-closed. Returns once the last reply has all its text."""
 

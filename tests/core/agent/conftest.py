@@ -24,7 +24,6 @@ def speech():
         voices=[name],
         noise_scale=0,
         noise_w_scale=0,
-        front_precision="fp32",
         vocoder_precision="fp32",
     )
     engine = PiperEngine(settings, resources())

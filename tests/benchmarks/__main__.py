@@ -11,6 +11,7 @@ from tests.benchmarks import (
     listening,
     quality,
     seams,
+    sockets,
     speed,
     text,
 )
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "listening": listening.run,
     "quality": quality.run,
     "seams": seams.run,
+    "sockets": sockets.run,
     "speed": speed.run,
     "streams": capacity.streams_beside_the_release,
     "text": text.run,

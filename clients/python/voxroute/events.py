@@ -52,6 +52,10 @@ class Word:
     follows_seam: bool = False
     """Its sentence was begun early, and a further rendering of it takes over at this word."""
 
+    @classmethod
+    def from_proto(cls, message: events_pb2.WordTime) -> "Word":
+        return cls(*(getattr(message, field.name) for field in fields(cls)))
+
 
 @dataclass(frozen=True, slots=True)
 class WordTimes:
@@ -150,11 +154,7 @@ def event_from_proto(
         case "audio":
             return Audio(response.audio.data, turn_id)
         case "word_times":
-            names = [field.name for field in fields(Word)]
-            words = response.word_times.words
-            return WordTimes(
-                tuple(Word(*(getattr(w, name) for name in names)) for w in words), turn_id
-            )
+            return WordTimes(tuple(map(Word.from_proto, response.word_times.words)), turn_id)
         case "started":
             started = response.started
             return Started(

@@ -1,14 +1,17 @@
 """OpenAI's speech API."""
 
+import re
 from dataclasses import replace
 
 import grpc
+from pydantic import BaseModel
 from starlette.responses import JSONResponse
 from starlette.routing import Mount
 
 from voxroute import VoxrouteError
 from voxroute.audio_file import wire_encoding
 from voxroute.enums import ENCODING, GENDER
+from voxroute.requests import lexicon_messages
 from voxroute.v1 import config_pb2, speech_pb2
 from voxroute.v1.voice_pb2 import VOICE_KIND_CLONE, VOICE_KIND_DESIGN
 from voxroute_core.base.errors import field_error, quoted
@@ -17,6 +20,7 @@ from voxroute_core.request.options import SpeechOptions
 from voxroute_router.fleet.fleet import Fleet
 from voxroute_router.gateways.exchange import Exchange
 from voxroute_router.gateways.gateway import Gateway
+from voxroute_router.gateways.openai import bodies
 from voxroute_router.gateways.openai.replies import StreamedReply, WholeReply
 from voxroute_router.gateways.openai.request import FORMATS, SpeechRequest
 from voxroute_router.gateways.openai.voices import (
@@ -38,6 +42,7 @@ _PARAMETERS = {
     "config.routing.engines": "model",
     "text": "input",
 }
+_LEXICON_ENTRY = re.compile(r"config\.text\.lexicon\[(\d+)\]")
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -97,11 +102,21 @@ class OpenAiApi:
                 if request.is_batch
                 else config_pb2.PRIORITY_LIVE,
             ),
+            text=config_pb2.TextOptions(
+                ssml=bool(request.ssml), lexicon=lexicon_messages(request.lexicon or {})
+            ),
             format=config_pb2.AudioFormat(
                 encoding=FORMATS[request.format][0], sample_rate_hz=request.sample_rate or 0
             ),
         )
-        options = await self._gateway.speech.options(config)
+        try:
+            options = await self._gateway.speech.options(config)
+        except VoxrouteError as error:
+            if not (entry := _LEXICON_ENTRY.fullmatch(error.field)):
+                raise
+            written = config.text.lexicon[int(entry[1])].written
+            problem = error.message.removeprefix(f"{error.field}: ")
+            raise field_error("lexicon", f"the entry {quoted(written)} {problem}") from None
         steady = not (request.budget_ms or request.strict)
         if aliased is not None:
             catalogs = [replica.catalog for replica in self._fleet.replicas()]
@@ -147,53 +162,53 @@ class OpenAiApi:
         return [*self._budgets, *sorted(engines - self._budgets.keys())]
 
     async def _list_models(self, exchange: Exchange) -> None:
-        models = list(map(_model, self._models()))
-        await exchange.respond(JSONResponse({"object": "list", "data": models}))
+        models = [bodies.Model(id=name) for name in self._models()]
+        await _respond(exchange, bodies.ModelList(data=models))
 
     async def _list_audio_models(self, exchange: Exchange) -> None:
-        await exchange.respond(JSONResponse({"models": list(map(_model, self._models()))}))
+        models = [bodies.Model(id=name) for name in self._models()]
+        await _respond(exchange, bodies.AudioModelList(models=models))
 
     async def _get_model(self, exchange: Exchange) -> None:
         name = exchange.request.path_params["id"]
         if name not in self._models():
             raise self._unknown_model(name)
-        await exchange.respond(JSONResponse(_model(name)))
+        await _respond(exchange, bodies.Model(id=name))
 
     async def _list_voices(self, exchange: Exchange) -> None:
         language = exchange.request.query_params.get("language", "")
         found = self._gateway.speech.list_voices(speech_pb2.ListVoicesRequest(language=language))
         aliases = [
-            {"id": name, "name": name, "prefers": [voice.text for voice in voices]}
+            bodies.Alias(id=name, name=name, prefers=[voice.text for voice in voices])
             for name, voices in self._aliases.items()
         ]
         presets = [
-            {
-                "id": v.id,
-                "name": v.id,
-                "languages": list(v.languages),
-                "quality": v.quality,
-                "display_name": v.display_name or None,
-                "gender": GENDER.name(v.gender) if v.gender else None,
-                "accent": v.accent or None,
-            }
+            bodies.PresetVoice(
+                id=v.id,
+                name=v.id,
+                languages=list(v.languages),
+                quality=v.quality,
+                display_name=v.display_name or None,
+                gender=GENDER.name(v.gender) if v.gender else None,
+                accent=v.accent or None,
+            )
             for v in found.voices
             if v.kind not in (VOICE_KIND_CLONE, VOICE_KIND_DESIGN)
         ]
-        await exchange.respond(JSONResponse({"voices": [*aliases, *presets]}))
+        await _respond(exchange, bodies.VoiceList(voices=[*aliases, *presets]))
 
 
-def _model(name: str) -> dict[str, object]:
-    return {"id": name, "object": "model", "created": 0, "owned_by": "voxroute"}
+async def _respond(exchange: Exchange, body: BaseModel) -> None:
+    await exchange.respond(JSONResponse(body.model_dump()))
 
 
 def _error_body(error: VoxrouteError, status: int) -> object:
     parameter = _PARAMETERS.get(error.field, error.field)
     usual_type = "invalid_request_error" if status < 500 else "server_error"
-    return {
-        "error": {
-            "message": error.message.replace(f"{error.field}: ", f"{parameter}: ", 1),
-            "type": _ERROR_TYPES.get(status, usual_type),
-            "param": parameter if parameter in SpeechRequest.model_fields else None,
-            "code": error.reason.lower() or None,
-        }
-    }
+    problem = bodies.Problem(
+        message=error.message.replace(f"{error.field}: ", f"{parameter}: ", 1),
+        type=_ERROR_TYPES.get(status, usual_type),
+        param=parameter if parameter in SpeechRequest.model_fields else None,
+        code=error.reason.lower() or None,
+    )
+    return bodies.ErrorReply(error=problem).model_dump()

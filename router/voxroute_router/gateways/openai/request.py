@@ -9,6 +9,7 @@ from starlette.datastructures import Headers
 from voxroute.v1 import config_pb2
 from voxroute_core.base.errors import field_error, quoted
 from voxroute_core.base.voice_id import Gender
+from voxroute_core.text.lexicon import MAX_ENTRIES
 
 FORMATS = {
     "mp3": (config_pb2.AUDIO_ENCODING_MP3, "audio/mpeg"),
@@ -26,7 +27,8 @@ FORMATS = {
 _FASTEST_LIVE_SPEED = 2
 _Positive = Annotated[int, Field(gt=0, lt=2**32)]
 _Filled = Annotated[str, Field(min_length=1)]
-_HEADERS = {"budget_ms": "x-voxroute-budget-ms", "language": "x-voxroute-language"}
+HEADERS = {"budget_ms": "x-voxroute-budget-ms", "language": "x-voxroute-language"}
+"""The fields that a header can give."""
 _KOKORO_LANGUAGES = {
     "a": "en-US",
     "b": "en-GB",
@@ -40,36 +42,58 @@ _KOKORO_LANGUAGES = {
 }
 
 
-class _VoiceObject(BaseModel, extra="allow"):
+class VoiceObject(BaseModel, extra="allow"):
     id: _Filled
 
 
-class SpeechRequest(BaseModel, extra="allow", validate_assignment=True):
-    """Clients send null for what is not set."""
+class SpeechRequest(
+    BaseModel, extra="allow", validate_assignment=True, use_attribute_docstrings=True
+):
+    """Null stands for a field that is not set. Unknown fields are ignored."""
 
     model: _Filled | None = None
+    """A name that stands for a budget, such as `tts-1`, or an engine."""
     input: _Filled
-    voice: _Filled | _VoiceObject | None = None
+    """Plain text or markdown, or SSML with `ssml`."""
+    voice: _Filled | VoiceObject | None = None
+    """A voice id, a voice's bare name, or an alias such as `alloy`."""
     instructions: str | None = None
-    response_format: str | None = None
+    """Ignored."""
+    response_format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] | None = None
+    """By default `mp3`."""
     speed: float | None = None
+    """From 0.25 to 4."""
     stream_format: Literal["audio", "sse"] | None = None
+    """By default `audio`."""
     # Kokoro-FastAPI's.
     stream: bool | None = None
+    """False for a whole file."""
     lang_code: str | None = None
+    """As `language`, or Kokoro's letter for one."""
     # Our own.
     budget_ms: _Positive | None = None
+    """The time allowed until the first audio, in place of the model's."""
     strict: bool | None = None
+    """Fail instead of missing the budget."""
     batch: bool | None = None
+    """Nobody is listening live."""
     language: str | None = None
+    """A BCP 47 tag. By default it is detected."""
     gender: Gender | None = None
     sample_rate: _Positive | None = None
+    """By default 8000 for `mulaw` and `alaw`, else 24000."""
+    word_times: bool | None = None
+    """Also give the times of words and SSML marks. It needs `sse`, or `stream` set to false."""
+    ssml: bool | None = None
+    """The input is SSML."""
+    lexicon: Annotated[dict[str, str], Field(max_length=MAX_ENTRIES)] | None = None
+    """From what is written to what is said: other words, or IPA between slashes."""
 
     @classmethod
     def parse(cls, body: bytes, headers: Headers) -> Self:
         try:
             request = cls.model_validate_json(body)
-            for name, header in _HEADERS.items():
+            for name, header in HEADERS.items():
                 if getattr(request, name) is None and header in headers:
                     setattr(request, name, headers[header])
         except ValidationError as error:
@@ -83,6 +107,12 @@ class SpeechRequest(BaseModel, extra="allow", validate_assignment=True):
             raise field_error("response_format", problem_text)
         if request.stream is False and request.stream_format == "sse":
             raise field_error("stream", "cannot be false when stream_format is sse")
+        if request.word_times and request.stream is not False and request.stream_format != "sse":
+            raise field_error(
+                "word_times",
+                "a stream of bare audio has no place for them; "
+                "set stream_format to sse, or stream to false",
+            )
         return request
 
     @property
@@ -91,7 +121,7 @@ class SpeechRequest(BaseModel, extra="allow", validate_assignment=True):
 
     @property
     def voice_name(self) -> str:
-        return self.voice.id if isinstance(self.voice, _VoiceObject) else self.voice or ""
+        return self.voice.id if isinstance(self.voice, VoiceObject) else self.voice or ""
 
     @property
     def is_batch(self) -> bool:
@@ -112,7 +142,7 @@ class SpeechRequest(BaseModel, extra="allow", validate_assignment=True):
         if self.language and self.lang_code:
             yield "lang_code"
         yield from _unknown_fields(self)
-        if isinstance(self.voice, _VoiceObject):
+        if isinstance(self.voice, VoiceObject):
             yield from (f"voice.{name}" for name in _unknown_fields(self.voice))
 
 

@@ -1,5 +1,6 @@
 """Bounds the memory that responses with `stream: false` hold."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,11 +14,13 @@ from voxroute_core.text.length import spoken_length
 MAX_FILE_BYTES = 50_000_000
 MAX_TOTAL_BYTES = 200_000_000
 _CHARACTERS_PER_SECOND = 15
+_TAG = re.compile("<[^<>]*>")
 _SIXTEEN_BIT = (config_pb2.AUDIO_ENCODING_WAV, config_pb2.AUDIO_ENCODING_FLAC)
 
 
 def expected_bytes(text: str, options: SpeechOptions) -> int:
-    seconds = spoken_length(text) / _CHARACTERS_PER_SECOND / options.speed
+    spoken = _TAG.sub("", text) if options.ssml else text
+    seconds = spoken_length(spoken) / _CHARACTERS_PER_SECOND / options.speed
     width = 2 if options.encoding in _SIXTEEN_BIT else SAMPLE_BYTES.get(options.encoding)
     rate = options.sample_rate
     return round(seconds * (width * rate if width else bit_rate(rate) / 8))

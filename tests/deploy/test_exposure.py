@@ -77,8 +77,12 @@ def test_one_host_on_a_gateway_gets_one_route_for_both_protocols():
         rule["backendRefs"][0]["port"]: {m["path"]["value"] for m in rule.get("matches", ())}
         for rule in rules
     }
-    assert paths == {8080: set(), 50051: GRPC_PATHS}
-    assert [rule["timeouts"] for rule in rules] == [{"request": "0s"}] * 2
+    assert paths == {8080: set(), 8081: {"/v1/converse", "/v1/realtime"}, 50051: GRPC_PATHS}
+    assert [rule["timeouts"] for rule in rules] == [{"request": "0s"}] * 3
+    ports = {
+        port["port"]: port for port in manifest.of("Service")["voxroute-router"]["spec"]["ports"]
+    }
+    assert (ports[8081]["targetPort"], ports[8081]["appProtocol"]) == ("http", "kubernetes.io/ws")
 
 
 @pytest.mark.parametrize(("wide", "narrow"), [("grpc", "http"), ("http", "grpc")])

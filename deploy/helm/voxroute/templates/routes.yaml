@@ -16,6 +16,11 @@ spec:
   rules:
     - backendRefs: [{name: {{ $name }}-router, port: 8080}]
       timeouts: {request: 0s}
+    - backendRefs: [{name: {{ $name }}-router, port: 8081}]
+      timeouts: {request: 0s}
+      matches:
+        - path: {type: Exact, value: /v1/converse}
+        - path: {type: Exact, value: /v1/realtime}
     {{- if $shared }}
     - backendRefs: [{name: {{ $name }}-router, port: 50051}]
       timeouts: {request: 0s}

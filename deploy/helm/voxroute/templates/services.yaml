@@ -15,6 +15,10 @@ spec:
   ports:
     - {name: grpc, port: 50051, targetPort: grpc, appProtocol: {{ ternary "https" "kubernetes.io/h2c" $tls }}}
     - {name: http, port: 8080, targetPort: http, appProtocol: {{ ternary "https" "http" $tls }}}
+    {{- if .Values.gateway.http.host }}
+    {{- /* The same port again, since a Gateway need not pass WebSockets to one that does not say so. */}}
+    - {name: websocket, port: 8081, targetPort: http, appProtocol: {{ ternary "https" "kubernetes.io/ws" $tls }}}
+    {{- end }}
 {{- range $w := include "voxroute.workloads" . | fromJsonArray }}
 ---
 apiVersion: v1

@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TYPESCRIPT := clients/typescript
+BUNDLE := router/voxroute_router/playground/static/generated
 # uv installs everything else, and gets an environment of its own.
 UV := .tools/bin/uv
 export UV
 # Tests start hundreds of processes, and each would compile torch and the rest anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup environments test-tools chromium demo test test-typescript stubs-typescript test-frameworks test-playground test-corpus test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench bench-avx2 chaos simulate test-chaos lint format reference stubs stubs-go test-go released-contract calibrate homographs
+.PHONY: setup environments test-tools chromium firefox demo test test-typescript stubs-typescript bundle-typescript test-frameworks test-playground test-corpus test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench bench-avx2 chaos simulate test-chaos lint format reference stubs stubs-go test-go released-contract calibrate homographs
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -40,11 +41,15 @@ test-frameworks: .venv-frameworks/.installed ## Test the LiveKit and Pipecat ada
 	.venv-frameworks/bin/pytest -m frameworks tests/clients/python/frameworks
 
 test-typescript: setup $(TYPESCRIPT)/node_modules/.installed ## Lint the TypeScript client, then pack, install and test it
-	cd $(TYPESCRIPT) && npm run --silent lint
+	cd $(TYPESCRIPT) && npm run --silent lint && npm run --silent bundle -- ../../build/bundle
+	diff -r build/bundle $(BUNDLE) || { echo "The playground's client is stale: run make bundle-typescript."; exit 1; }
 	$(BIN)/pytest -m typescript tests/clients/typescript tests/clients/test_going_away.py
 
 stubs-typescript: setup $(TYPESCRIPT)/node_modules/.installed ## Regenerate the TypeScript stubs from proto/
 	cd $(TYPESCRIPT) && ../../$(BIN)/buf generate
+
+bundle-typescript: $(TYPESCRIPT)/node_modules/.installed ## Rebuild the browser client that the playground serves
+	cd $(TYPESCRIPT) && npm run --silent bundle -- ../../$(BUNDLE)
 
 $(TYPESCRIPT)/node_modules/.installed: $(TYPESCRIPT)/package-lock.json
 	cd $(TYPESCRIPT) && npm ci --ignore-scripts --no-audit --no-fund
@@ -72,6 +77,11 @@ chromium: ## Install Chromium with apt, if it is missing
 	@{ command -v chromium || command -v chromium-browser; } >/dev/null \
 		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
 		|| { echo "These tests need Chromium on the PATH. On Debian: sudo apt-get install chromium"; exit 1; }
+
+firefox: ## Install Firefox with apt, and PulseAudio to give it a speaker, if they are missing
+	@{ { command -v firefox-esr || command -v firefox; } && command -v pulseaudio; } >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends firefox-esr pulseaudio; } \
+		|| { echo "These tests need Firefox and PulseAudio on the PATH. On Debian: sudo apt-get install firefox-esr pulseaudio"; exit 1; }
 
 test-deploy: setup build/deploy-tools/.installed ## Test the chart, the alerts and the dashboard
 	PATH="$(CURDIR)/build/deploy-tools/bin:$$PATH" $(BIN)/pytest -m deploy

@@ -10,31 +10,20 @@ import {
   toBinary,
 } from "@bufbuild/protobuf";
 import { Client, type Metadata, type ServiceError } from "@grpc/grpc-js";
-import { errorFromStatus, VoxrouteError } from "./errors.js";
+import { SpeechService } from "./gen/voxroute/v1/speech_pb.js";
+import { errorFromStatus } from "./grpc-errors.js";
 import type { Access } from "./security.js";
+import { type ConverseCall, type Duplex, Transport } from "./transport.js";
 
 const THIS_MACHINE = /(^|\/)(localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])(:\d+)?$/i;
 
-/** One call that streams both ways. */
-export interface Duplex<In extends DescMessage, Out extends DescMessage> {
-  responses: AsyncIterable<MessageShape<Out>>;
-  /** Queues the request at once, and resolves when it has left or never will. */
-  send(request: MessageInitShape<In>): Promise<void>;
-  halfClose(): void;
-  /** Makes `responses` throw the reason. */
-  cancel(reason?: unknown): void;
-}
-
 /** The generated services over grpc-js, with signals and `VoxrouteError`. */
-export class Channel {
-  readonly server: string;
+export class Channel extends Transport {
   readonly #client: Client;
   readonly #metadata: Metadata;
-  readonly #watchers = new Set<(reason: unknown) => void>();
-  #closed: VoxrouteError | undefined;
 
   constructor(server: string, access: Access) {
-    this.server = server;
+    super(server);
     this.#metadata = access.metadata;
     this.#client = new Client(server, access.credentials, {
       "grpc.keepalive_time_ms": 30_000,
@@ -50,23 +39,13 @@ export class Channel {
     });
   }
 
-  close(): void {
-    this.#closed = new VoxrouteError("CANCELLED", "the client is closed");
-    for (const stop of this.#watchers) stop(this.#closed);
+  override close(): void {
+    super.close();
     this.#client.close();
   }
 
-  /** Calls `stop` if the signal aborts or the channel closes. Returns how to stop watching. */
-  watch(signal: AbortSignal | undefined, stop: (reason: unknown) => void): () => void {
-    signal?.throwIfAborted();
-    if (this.#closed) throw this.#closed;
-    const onAbort = () => stop(signal?.reason);
-    signal?.addEventListener("abort", onAbort);
-    this.#watchers.add(stop);
-    return () => {
-      signal?.removeEventListener("abort", onAbort);
-      this.#watchers.delete(stop);
-    };
+  converse(signal: AbortSignal): ConverseCall {
+    return this.duplex(SpeechService.method.converse, signal);
   }
 
   unary<In extends DescMessage, Out extends DescMessage>(

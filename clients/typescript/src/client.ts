@@ -1,5 +1,5 @@
 import { Channel } from "./channel.js";
-import { Conversation } from "./conversation.js";
+import { Conversation, type ConversationOptions } from "./conversation.js";
 import { errorFromFailure, VoxrouteError } from "./errors.js";
 import type { SpeechEvent } from "./events.js";
 import type { Decision } from "./gen/voxroute/v1/decision_pb.js";
@@ -62,8 +62,8 @@ export class Client {
   }
 
   /** Opens a conversation. It resolves once the server has accepted the options. */
-  async converse({ signal, ...options }: Options = {}): Promise<Conversation> {
-    return await Conversation.open(this.#channel, buildConfig(options), signal);
+  async converse(options: ConversationOptions = {}): Promise<Conversation> {
+    return await Conversation.open(this.#channel, options);
   }
 
   /** What a router would do with this request now. Nothing is spoken. */

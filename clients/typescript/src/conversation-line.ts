@@ -1,35 +1,38 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { create, type MessageInitShape, merge } from "@bufbuild/protobuf";
-import type { Channel, Duplex } from "./channel.js";
 import type { Turn } from "./conversation-turn.js";
 import { errorFromFailure, VoxrouteError } from "./errors.js";
-import type { SynthesisConfig } from "./gen/voxroute/v1/config_pb.js";
 import {
+  type ConversationConfig,
   type ConverseRequestSchema,
   type ConverseResponse,
-  type ConverseResponseSchema,
   GoingAwaySchema,
-  type Update,
+  ListeningSchema,
+  type Opened,
+  RejectedSchema,
 } from "./gen/voxroute/v1/conversation_pb.js";
-import { SpeechService } from "./gen/voxroute/v1/speech_pb.js";
+import type { ConverseCall, Transport } from "./transport.js";
 
 const REOPEN_MS = 30_000;
 const RETRY_MS = 200;
+const UNAVAILABLE = 14;
+const ABOUT_CALLER = new Set(["speechStarted", "speechEnded", "partialTranscript", "transcript"]);
 
-type Call = Duplex<typeof ConverseRequestSchema, typeof ConverseResponseSchema>;
-type Input = NonNullable<MessageInitShape<typeof ConverseRequestSchema>["input"]>;
+export type Input = NonNullable<MessageInitShape<typeof ConverseRequestSchema>["input"]>;
 type Answer = ConverseResponse["event"];
 
 interface Request {
   input: Input;
   turn?: Turn;
-  update?: Update;
   /** Gets the server's answer, or nothing if none will come. */
   settle?: (answer?: Answer) => void;
 }
 
 export interface Listener {
-  opened(sampleRate: number): void;
+  opened(opened: Opened): void;
+  /** The server has begun a turn of its own. */
+  replied(turnId: string): Turn;
+  /** An event that is about no turn. */
+  noticed(response: ConverseResponse): void;
   received(turn: Turn, response: ConverseResponse): void;
   cutOff(turn: Turn, error: VoxrouteError): void;
 }
@@ -39,12 +42,12 @@ export interface Listener {
  * turns end where they are, and new ones wait for the next call.
  */
 export class Line {
-  readonly #channel: Channel;
-  readonly #config: SynthesisConfig;
+  readonly #transport: Transport;
+  readonly #config: ConversationConfig;
   #resume = create(GoingAwaySchema);
   readonly #listener: Listener;
   /** From when it has opened until it is half-closed. */
-  #call: Call | undefined;
+  #call: ConverseCall | undefined;
   #held: Request[] = [];
   /** The turns that the present call has not ended. */
   readonly #open = new Map<string, Turn>();
@@ -56,15 +59,19 @@ export class Line {
   #hasOpened = false;
   #isLeaving = false;
   #isEnding = false;
+  #serverReplies = false;
+  /** The caller's utterances that have no transcript yet. */
+  readonly #utterances = new Set<string>();
+  #expectsReply = false;
   #reopenBy: number | undefined;
 
   constructor(
-    channel: Channel,
-    config: SynthesisConfig,
+    transport: Transport,
+    config: ConversationConfig,
     turns: Map<string, Turn>,
     listener: Listener,
   ) {
-    this.#channel = channel;
+    this.#transport = transport;
     this.#config = config;
     this.#turns = turns;
     this.#listener = listener;
@@ -74,10 +81,19 @@ export class Line {
     this.#route({ turn, input });
   }
 
-  update(update: Update): Promise<Answer | undefined> {
-    return new Promise((settle) => {
-      this.#route({ input: { case: "update", value: update }, update, settle });
-    });
+  /** Sends what is about no turn, and gets no answer. */
+  tell(input: Input): void {
+    this.#route({ input });
+  }
+
+  /** Resolves to nothing if the conversation ends before the answer. */
+  ask(input: Input): Promise<Answer | undefined> {
+    return new Promise((settle) => this.#route({ input, settle }));
+  }
+
+  mark(turn: Turn, playedMs: number): void {
+    if (turn.place !== "sent" || turn.isStopped) return;
+    this.#call?.send({ turnId: turn.id, input: { case: "mark", value: { playedMs } } });
   }
 
   /** Resolves to nothing if the turn's server can no longer answer. */
@@ -123,33 +139,35 @@ export class Line {
       this.#isLeaving ||= error.reason === "DRAINING" && this.#hasOpened;
       if (!(this.#isLeaving && error.code === "UNAVAILABLE")) {
         if (!this.#mayTryAgain(error)) throw error;
-        await sleep(RETRY_MS * Math.random());
+        await new Promise((wake) => setTimeout(wake, RETRY_MS * Math.random()));
         return true;
       }
       this.#takeBack(error);
     }
     for (const turn of this.#turns.values()) if (turn.place === "sent") turn.place = "past";
-    this.#isLeaving = false;
+    this.#isLeaving = this.#expectsReply = false;
+    this.#utterances.clear();
     this.#reopenBy = performance.now() + REOPEN_MS;
     return this.#needsCall;
   }
 
   get #needsCall(): boolean {
-    return !this.#isEnding || this.#held.length > 0;
+    return !this.#isEnding || this.#held.some(({ input }) => input.case !== "audio");
   }
 
   async #converse(signal: AbortSignal): Promise<void> {
     this.#hasOpened = false;
-    const call = this.#channel.duplex(SpeechService.method.converse, signal);
+    const call = this.#transport.converse(signal);
     const timer = this.#limitReopening(call);
     try {
       call.send({
-        input: { case: "config", value: { synthesis: this.#config, resume: this.#resume } },
+        input: { case: "config", value: { ...this.#config, resume: this.#resume } },
       });
       for await (const response of call.responses) {
         if (response.event.case === "opened") {
           clearTimeout(timer);
-          this.#listener.opened(response.event.value.format?.sampleRateHz ?? 0);
+          this.#listener.opened(response.event.value);
+          this.#serverReplies = response.event.value.replies;
           this.#call = call;
           this.#hasOpened = true;
           this.#reopenBy = undefined;
@@ -167,9 +185,9 @@ export class Line {
     }
   }
 
-  #limitReopening(call: Call): NodeJS.Timeout | undefined {
+  #limitReopening(call: ConverseCall): ReturnType<typeof setTimeout> | undefined {
     if (this.#reopenBy === undefined) return undefined;
-    const message = `${this.#channel.server} did not open a new call within ${REOPEN_MS / 1000} s`;
+    const message = `${this.#transport.server} did not open a new call within ${REOPEN_MS / 1000} s`;
     const giveUp = () => call.cancel(new VoxrouteError("UNAVAILABLE", message));
     return setTimeout(giveUp, Math.max(this.#reopenBy - performance.now(), 1000));
   }
@@ -182,30 +200,33 @@ export class Line {
   }
 
   /** For a server that predates `resume`. */
-  #restore(call: Call): void {
+  #restore(call: ConverseCall): void {
     const { update, voice } = this.#resume;
     if (update) call.send({ input: { case: "update", value: update } });
-    if (voice && !this.#config.customVoice.case)
+    if (voice && !this.#config.synthesis?.customVoice.case)
       call.send({ input: { case: "update", value: { voice } } });
   }
 
   #route(request: Request): void {
-    const { turn, update } = request;
+    const { turn, input } = request;
     if (turn && (turn.isOver || turn.isStopped)) return;
-    const waits = update ? this.#held.length > 0 : this.#isLeaving && turn?.place === "held";
+    // An update must not reach the turns that were queued before it.
+    const waits =
+      input.case === "update" ? this.#held.length > 0 : this.#isLeaving && turn?.place === "held";
     if (this.#call && !waits) this.#put(this.#call, request);
     else this.#held.push(request);
   }
 
-  #put(call: Call, request: Request): void {
-    const { input, turn, update, settle } = request;
-    if (turn && input.case === "begin") {
+  #put(call: ConverseCall, request: Request): void {
+    const { input, turn, settle } = request;
+    if (turn && (input.case === "begin" || input.case === "respond")) {
       turn.place = "sent";
       this.#open.set(turn.id, turn);
       this.#movable.set(turn, []);
     }
     if (turn && !settle) this.#movable.get(turn)?.push(request);
-    if (update) this.#movable.clear(); // The next call would speak them with the wrong settings.
+    // The next call would speak them with the wrong settings.
+    if (input.case === "update") this.#movable.clear();
     const requestId = settle ? String(++this.#requestCount) : "";
     if (settle) this.#unanswered.set(requestId, request);
     call.send({ turnId: turn?.id ?? "", requestId, input });
@@ -222,23 +243,53 @@ export class Line {
       else merge(GoingAwaySchema, this.#resume, event.value); // An older server tells only a part.
     }
     const asked = this.#unanswered.get(requestId);
-    const turn = this.#turns.get(turnId);
+    this.#followCaller(event);
     if (asked) {
       this.#unanswered.delete(requestId);
-      if (asked.update && event.case === "updated") {
-        merge(GoingAwaySchema, this.#resume, create(GoingAwaySchema, { update: asked.update }));
-        if (asked.update.voice !== undefined) this.#resume.voice = this.#resume.language = "";
-      }
+      if (event.case === "updated") this.#keepForNextCall(asked.input);
+      if (event.case === "speechEnded") this.#listener.noticed(response);
       asked.settle?.(event);
-    } else if (turn) {
+    } else if (!turnId || (event.case && ABOUT_CALLER.has(event.case))) {
+      this.#listener.noticed(response);
+    } else {
+      const turn = this.#turns.get(turnId) ?? this.#adopt(turnId);
       this.#movable.delete(turn);
       this.#listener.received(turn, response);
       if (turn.isOver) this.#open.delete(turnId);
     }
   }
 
+  #adopt(turnId: string): Turn {
+    const turn = this.#listener.replied(turnId);
+    turn.place = "sent";
+    this.#open.set(turnId, turn);
+    this.#expectsReply = false;
+    return turn;
+  }
+
+  #keepForNextCall(input: Input): void {
+    if (input.case === "listening") this.#resume.listening = create(ListeningSchema, input.value);
+    if (input.case === "discardAudio") this.#utterances.clear();
+    if (input.case !== "update") return;
+    merge(GoingAwaySchema, this.#resume, create(GoingAwaySchema, { update: input.value }));
+    if (input.value.voice !== undefined) this.#resume.voice = this.#resume.language = "";
+  }
+
+  /** A call is not left in the middle of the caller's sentence, or before the reply to it. */
+  #followCaller(event: Answer): void {
+    if (event.case === "speechStarted") this.#utterances.add(event.value.utteranceId);
+    if (event.case !== "transcript") return;
+    const { utteranceId, text, isIgnored } = event.value;
+    const { transcriptsOnly, manualReplies } =
+      this.#resume.listening ?? this.#config.listening ?? {};
+    this.#utterances.delete(utteranceId);
+    if (text && !isIgnored)
+      this.#expectsReply = this.#serverReplies && !transcriptsOnly && !manualReplies;
+  }
+
   #leaveIfDue(): void {
-    if ((this.#isLeaving || this.#isEnding) && !this.#open.size && !this.#unanswered.size) {
+    const mayLeave = this.#isLeaving && !this.#utterances.size && !this.#expectsReply;
+    if ((mayLeave || this.#isEnding) && !this.#open.size && !this.#unanswered.size) {
       this.#call?.halfClose();
       this.#call = undefined;
     }
@@ -247,10 +298,14 @@ export class Line {
   /** The grace period is over. Turns that have not started move, and the others fail. */
   #takeBack(error: VoxrouteError): void {
     const again: Request[] = [];
+    // The audio that a commit was about has gone with the call.
+    const failure = { code: UNAVAILABLE, message: error.message, reason: error.reason };
+    const cutOff = { case: "rejected", value: create(RejectedSchema, { failure }) } as const;
     // A turn that an update followed does not move, so these updates came first.
     for (const request of this.#unanswered.values()) {
-      if (request.update) again.push(request);
-      else request.settle?.();
+      if (request.turn) request.settle?.();
+      else if (request.input.case === "commit") request.settle?.(cutOff);
+      else again.push(request);
     }
     for (const turn of this.#open.values()) {
       const requests = this.#movable.get(turn);

@@ -1,19 +1,33 @@
-import type { Channel } from "./channel.js";
-import { Line } from "./conversation-line.js";
+import { create } from "@bufbuild/protobuf";
+import { agentEvent } from "./agent-responses.js";
+import { type Input, Line } from "./conversation-line.js";
 import { Turn } from "./conversation-turn.js";
 import { buildUpdate, type Changes } from "./conversation-update.js";
 import { errorFromFailure, VoxrouteError } from "./errors.js";
 import type { ConversationEvent, Interrupted } from "./events.js";
-import type { SynthesisConfig } from "./gen/voxroute/v1/config_pb.js";
-import type {
-  ConverseResponse,
-  Interrupted as InterruptedMessage,
+import {
+  ConversationConfigSchema,
+  type ConverseResponse,
+  type Interrupted as InterruptedMessage,
+  OpenedSchema,
 } from "./gen/voxroute/v1/conversation_pb.js";
+import { buildListening, historyEntry, type Listening, type Memory } from "./listening.js";
+import { buildConfig, type Options, refuseUnknown } from "./options.js";
 import { speechEvent } from "./responses.js";
 import type { FLUSH, Text } from "./text.js";
+import type { Transport } from "./transport.js";
 
 const TURNS_KEPT = 512;
 const MAX_PLAYED_MS = 2 ** 32 - 1;
+const AUDIO_BYTES_PER_MESSAGE = 32_768;
+
+export interface ConversationOptions extends Options {
+  /** How the caller's audio is listened to and answered. */
+  listening?: Listening | undefined;
+}
+
+/** In place of those of `listening`, for one reply. */
+export type ReplyOptions = Pick<Listening, "instructions" | "toolChoice">;
 
 /** Turns in order, which can be interrupted. Iterate over it for the events of them all. */
 export class Conversation implements AsyncIterable<ConversationEvent> {
@@ -23,28 +37,37 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
   readonly #readers: (() => void)[] = [];
   #events: ConversationEvent[] = [];
   #turnCount = 0;
-  #sampleRate = 0;
+  #opened = create(OpenedSchema);
+  #pausedTurn: Turn | undefined;
   #isEnding = false;
   #outcome: { error?: unknown } | undefined;
 
-  static async open(
-    channel: Channel,
-    config: SynthesisConfig,
-    signal: AbortSignal | undefined,
-  ): Promise<Conversation> {
-    const conversation = new Conversation(channel, config, signal);
+  static async open(transport: Transport, options: ConversationOptions): Promise<Conversation> {
+    const conversation = new Conversation(transport, options);
     await conversation.#change();
     conversation.#throwIfClosed();
     return conversation;
   }
 
-  private constructor(channel: Channel, config: SynthesisConfig, signal: AbortSignal | undefined) {
-    const unwatch = channel.watch(signal, (error) => this.#stop({ error }));
-    this.#line = new Line(channel, config, this.#turns, {
-      opened: (sampleRate) => {
-        this.#sampleRate = sampleRate;
+  private constructor(
+    transport: Transport,
+    { signal, listening, ...options }: ConversationOptions,
+  ) {
+    const config = create(ConversationConfigSchema, {
+      synthesis: buildConfig(options),
+      ...(listening && { listening: buildListening(listening) }),
+    });
+    const unwatch = transport.watch(signal, (error) => this.#stop({ error }));
+    this.#line = new Line(transport, config, this.#turns, {
+      opened: (opened) => {
+        this.#opened = opened;
+        // The call that paused it can no longer say to go on.
+        if (this.#pausedTurn) this.#deliver({ type: "resumed", turnId: this.#pausedTurn.id });
+        this.#pausedTurn = undefined;
         this.#wakeReaders();
       },
+      replied: (turnId) => this.#addTurn(turnId),
+      noticed: (response) => this.#notice(response),
       received: (turn, response) => this.#receive(turn, response),
       cutOff: (turn, error) => this.#fail(turn, error),
     });
@@ -59,7 +82,17 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
 
   /** Of every turn's audio. */
   get sampleRate(): number {
-    return this.#sampleRate;
+    return this.#opened.format?.sampleRateHz ?? 0;
+  }
+
+  /** The server has a recogniser. */
+  get listens(): boolean {
+    return this.#opened.listens;
+  }
+
+  /** The server has a language model. */
+  get replies(): boolean {
+    return this.#opened.replies;
   }
 
   /**
@@ -68,12 +101,7 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
    */
   say(text: Text): string {
     this.#throwIfEnding();
-    const turn = new Turn(`turn-${++this.#turnCount}`);
-    for (const old of this.#turns.values()) {
-      if (this.#turns.size < TURNS_KEPT) break;
-      if (old.isOver) this.#turns.delete(old.id);
-    }
-    this.#turns.set(turn.id, turn);
+    const turn = this.#addTurn(`turn-${++this.#turnCount}`);
     this.#line.write(turn, { case: "begin", value: {} });
     void this.#write(turn, text);
     return turn.id;
@@ -84,13 +112,8 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
    * audio comes once this is called.
    */
   async interrupt(turnId: string, playedMs: number): Promise<Interrupted> {
-    if (!(playedMs >= 0)) throw new RangeError(`playedMs must be 0 or more, not ${playedMs}`);
-    const played = Math.floor(Math.min(playedMs, MAX_PLAYED_MS));
-    const turn = this.#turns.get(turnId);
-    if (!turn) {
-      const message = `${turnId} was never begun, or ended too long ago`;
-      throw new VoxrouteError("NOT_FOUND", message, { reason: "UNKNOWN_TURN", field: "turn_id" });
-    }
+    const played = wholeMs(playedMs);
+    const turn = this.#findTurn(turnId);
     const all = [...this.#turns.values()];
     const later = turn.isStopped ? [] : all.slice(all.indexOf(turn) + 1);
     const dropped = later.filter((other) => !other.isStopped);
@@ -117,12 +140,66 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
 
   /** Applies to the turns that begin after it. If it is refused, nothing changes. */
   async update(changes: Changes): Promise<void> {
+    await this.#ask({ case: "update", value: buildUpdate(changes) });
+  }
+
+  /** Sends the next piece of the caller's speech, in the format that `listening` names. */
+  sendAudio(data: Uint8Array): void {
     this.#throwIfEnding();
-    const answer = await this.#line.update(buildUpdate(changes));
-    if (answer?.case === "rejected") throw errorFromFailure(answer.value.failure);
-    if (answer) return;
-    while (!this.#outcome) await this.#change();
-    this.#throwIfClosed();
+    for (let start = 0; start < data.length; start += AUDIO_BYTES_PER_MESSAGE) {
+      // A copy, since it may wait for the next call while the caller reuses its buffer.
+      const piece = new Uint8Array(data.subarray(start, start + AUDIO_BYTES_PER_MESSAGE));
+      this.#line.tell({ case: "audio", value: { data: piece } });
+    }
+  }
+
+  /** Says how far a turn has been played, for when the caller's speech interrupts it. */
+  mark(turnId: string, playedMs: number): void {
+    this.#line.mark(this.#findTurn(turnId), wholeMs(playedMs));
+  }
+
+  /** Replaces the `listening` option. */
+  async setListening(listening: Listening): Promise<void> {
+    await this.#ask({ case: "listening", value: buildListening(listening) });
+  }
+
+  /** Ends the caller's utterance here. Its `transcript` follows. */
+  async commit(): Promise<void> {
+    await this.#ask({ case: "commit", value: {} });
+  }
+
+  /** Drops the caller's audio since their last utterance. */
+  async discardAudio(): Promise<void> {
+    await this.#ask({ case: "discardAudio", value: {} });
+  }
+
+  /** Has the language model write a turn now, and returns its id at once. */
+  respond({ instructions, toolChoice, ...unknown }: ReplyOptions = {}): string {
+    refuseUnknown(unknown);
+    this.#throwIfEnding();
+    const turn = this.#addTurn(`turn-${++this.#turnCount}`);
+    const value = {
+      ...(instructions !== undefined && { instructions }),
+      ...(toolChoice !== undefined && { toolChoice }),
+    };
+    this.#line.write(turn, { case: "respond", value });
+    return turn.id;
+  }
+
+  /** Answers a `toolCall`. Anything but a string is sent as JSON. */
+  async sendToolResult(callId: string, result: unknown): Promise<void> {
+    const output = typeof result === "string" ? result : JSON.stringify(result ?? null);
+    await this.#ask({ case: "toolResult", value: { callId, output } });
+  }
+
+  /** Adds to what the language model knows. Nothing is spoken. */
+  async remember(memory: Memory): Promise<void> {
+    await this.#ask({ case: "remember", value: { entry: historyEntry(memory) } });
+  }
+
+  /** Takes a turn, an utterance or a remembered text out of what the language model knows. */
+  async forget(id: string): Promise<void> {
+    await this.#ask({ case: "forget", value: { id } });
   }
 
   /** No more turns will come. The events end once those already queued have been spoken. */
@@ -144,6 +221,34 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
       else await this.#change();
     }
     if ("error" in this.#outcome) throw this.#outcome.error;
+  }
+
+  #addTurn(turnId: string): Turn {
+    const turn = new Turn(turnId);
+    for (const old of this.#turns.values()) {
+      if (this.#turns.size < TURNS_KEPT) break;
+      if (old.isOver) this.#turns.delete(old.id);
+    }
+    this.#turns.set(turn.id, turn);
+    return turn;
+  }
+
+  #findTurn(turnId: string): Turn {
+    const turn = this.#turns.get(turnId);
+    if (!turn) {
+      const message = `${turnId} was never begun, or ended too long ago`;
+      throw new VoxrouteError("NOT_FOUND", message, { reason: "UNKNOWN_TURN", field: "turn_id" });
+    }
+    return turn;
+  }
+
+  async #ask(input: Input): Promise<void> {
+    this.#throwIfEnding();
+    const answer = await this.#line.ask(input);
+    if (answer?.case === "rejected") throw errorFromFailure(answer.value.failure);
+    if (answer) return;
+    while (!this.#outcome) await this.#change();
+    this.#throwIfClosed();
   }
 
   async #write(turn: Turn, text: Text): Promise<void> {
@@ -169,6 +274,9 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
 
   #receive(turn: Turn, response: ConverseResponse): void {
     const { event } = response;
+    if (event.case === "replyText") turn.text.append(event.value.text);
+    if (event.case === "paused") this.#pausedTurn = turn;
+    if (event.case === "resumed" || event.case === "interrupted") this.#pausedTurn = undefined;
     const speech = speechEvent(response, turn.text);
     if (speech) turn.note(speech);
     if (event.case === "interrupted") {
@@ -180,7 +288,14 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
     } else if (speech) {
       turn.isOver ||= speech.type === "finished";
       this.#deliver({ ...speech, turnId: turn.id });
+    } else {
+      this.#notice(response);
     }
+  }
+
+  #notice(response: ConverseResponse): void {
+    const event = agentEvent(response);
+    if (event) this.#deliver(event);
   }
 
   #fail(turn: Turn, error: VoxrouteError): void {
@@ -203,7 +318,8 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
   }
 
   #isMuted({ type, turnId }: ConversationEvent): boolean {
-    const isTimed = type === "audio" || type === "wordTimes" || type === "marked";
+    const isTimed =
+      type === "audio" || type === "wordTimes" || type === "marked" || type === "paused";
     return isTimed && !!this.#turns.get(turnId)?.isStopped;
   }
 
@@ -236,6 +352,11 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
     if (this.#isEnding)
       throw new VoxrouteError("FAILED_PRECONDITION", "the conversation has ended");
   }
+}
+
+function wholeMs(playedMs: number): number {
+  if (!(playedMs >= 0)) throw new RangeError(`playedMs must be 0 or more, not ${playedMs}`);
+  return Math.floor(Math.min(playedMs, MAX_PLAYED_MS));
 }
 
 function interruption(turn: Turn, { heard, unheard, playedMs }: InterruptedMessage): Interrupted {

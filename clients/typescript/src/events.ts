@@ -105,6 +105,8 @@ export interface Finished {
   budgetMissed: boolean;
   /** Times that a real-time player would have run dry. */
   underruns: number;
+  /** All of it came from the phrase cache, so its times are not those of an engine. */
+  fromCache: boolean;
 }
 
 export type SpeechEvent =
@@ -128,4 +130,93 @@ export interface TurnFailed {
   error: VoxrouteError;
 }
 
-export type ConversationEvent = (SpeechEvent & { turnId: string }) | Interrupted | TurnFailed;
+/** The caller has begun to speak. Times are from the start of the caller's audio. */
+export interface SpeechStarted {
+  type: "speechStarted";
+  utteranceId: string;
+  atSeconds: number;
+  /** A turn is playing, and whether this interrupts it is not yet known. */
+  overlapsTurn: boolean;
+}
+
+export interface SpeechEnded {
+  type: "speechEnded";
+  utteranceId: string;
+  atSeconds: number;
+}
+
+/** What the caller has said so far. It replaces the last one. */
+export interface PartialTranscript {
+  type: "partialTranscript";
+  utteranceId: string;
+  text: string;
+}
+
+export interface Transcript {
+  type: "transcript";
+  utteranceId: string;
+  /** Empty if the sound had no words. */
+  text: string;
+  startSeconds: number;
+  endSeconds: number;
+  recognitionMs: number;
+  /** It overlapped a turn and did not interrupt it, so it gets no reply. */
+  isIgnored: boolean;
+}
+
+/** The next piece of a turn that the language model writes. */
+export interface ReplyText {
+  type: "replyText";
+  text: string;
+}
+
+/** The language model asks for a tool. Answer with `sendToolResult`. */
+export interface ToolCall {
+  type: "toolCall";
+  callId: string;
+  name: string;
+  /** As the model wrote them: JSON text that nobody has checked. */
+  arguments: string;
+}
+
+/** From the end of the caller's speech to the reply's first audio, a stage at a time. */
+export interface StageTimes {
+  type: "stageTimes";
+  endpointingMs: number;
+  recognitionMs: number;
+  firstTokenMs: number;
+  synthesisMs: number;
+  totalMs: number;
+}
+
+/** The caller made a sound. Stop playing, and keep the audio. `resumed` or `interrupted` follows. */
+export interface Paused {
+  type: "paused";
+}
+
+/** It was a cough or a mere acknowledgement. Go on playing. */
+export interface Resumed {
+  type: "resumed";
+}
+
+/** The caller's audio was refused, or an utterance was lost. The conversation goes on. */
+export interface Rejected {
+  type: "rejected";
+  error: VoxrouteError;
+}
+
+export type AgentEvent =
+  | SpeechStarted
+  | SpeechEnded
+  | PartialTranscript
+  | Transcript
+  | ReplyText
+  | ToolCall
+  | StageTimes
+  | Paused
+  | Resumed
+  | Rejected;
+
+/** `turnId` is empty if the event is about no turn. */
+export type ConversationEvent =
+  ((SpeechEvent | AgentEvent) & { turnId: string }) | Interrupted | TurnFailed;

@@ -1,10 +1,5 @@
 export { type Client, connect } from "./client.js";
-export type { Conversation } from "./conversation.js";
-export type { Changes } from "./conversation-update.js";
-export { type StatusCode, VoxrouteError } from "./errors.js";
-export type * from "./events.js";
-export { type Candidate, type Decision, Verdict } from "./gen/voxroute/v1/decision_pb.js";
-export { Gender, type Voice } from "./gen/voxroute/v1/voice_pb.js";
-export type { Options, Pauses } from "./options.js";
+export * from "./common.js";
+export type { Conversation, ConversationOptions } from "./conversation.js";
+export type { Listening } from "./listening.js";
 export type { Security } from "./security.js";
-export { FLUSH, type Text } from "./text.js";

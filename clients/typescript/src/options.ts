@@ -11,7 +11,7 @@ import { Gender } from "./gen/voxroute/v1/voice_pb.js";
 const MAX_UINT32 = 2 ** 32 - 1;
 const MAX_PAUSE_MS = 10_000;
 
-type Names<Enum> = Lowercase<Exclude<keyof Enum & string, "UNSPECIFIED">>;
+export type Names<Enum> = Lowercase<Exclude<keyof Enum & string, "UNSPECIFIED">>;
 
 /** Milliseconds of silence after each kind of text, at speed 1. Each is at most 10,000. */
 export interface Pauses {
@@ -172,7 +172,11 @@ export function positive(value: number | undefined, option: string): number {
   return Math.ceil(value);
 }
 
-function member(members: Record<string, string | number>, name: string, option: string): number {
+export function member(
+  members: Record<string, string | number>,
+  name: string,
+  option: string,
+): number {
   const number = members[name.toUpperCase()];
   if (typeof number !== "number" || !number) throw new RangeError(`unknown ${option}: ${name}`);
   return number;

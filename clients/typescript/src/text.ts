@@ -32,7 +32,7 @@ export class OutgoingText {
       this.#firstHalf = /[\ud800-\udbff]/.test(piece.slice(-1)) ? piece.slice(-1) : "";
       const value = piece.slice(0, piece.length - this.#firstHalf.length);
       if (!value.isWellFormed()) throw new TypeError(HALF_A_PAIR);
-      this.#append(value);
+      this.append(value);
       if (value) yield { case: "text", value };
     }
   }
@@ -53,7 +53,8 @@ export class OutgoingText {
     return codePoints + low;
   }
 
-  #append(piece: string): void {
+  /** Counts a piece as written, as for a text that the server writes. */
+  append(piece: string): void {
     for (const { index } of piece.matchAll(/[\ud800-\udbff]/g)) {
       this.#pairs.push(this.written.length + index - this.#pairs.length);
     }

@@ -84,6 +84,10 @@ REASONS = {
         "NO_UTTERANCE": "A `commit` came with no speech since the last utterance.",
         "NO_RECOGNISER": "The call asked to listen, or sent audio, and the server has no "
         "`agent.recogniser`.",
+        "NO_LLM": "`respond`, `remember`, `forget` or `tool_result` came, and the server has no "
+        "`agent.llm`.",
+        "UNKNOWN_ENTRY": "The history has no entry with that id, or no such tool call that waits "
+        "for a result. It may have been dropped for its age.",
         "RECOGNISER_FAILED": "The recogniser failed, lacks the language (`FAILED_PRECONDITION`) or "
         "took too long (`DEADLINE_EXCEEDED`). The reply's turn fails, and the call goes on.",
         "LLM_FAILED": "The language model failed, broke off or stalled (`DEADLINE_EXCEEDED`). The "

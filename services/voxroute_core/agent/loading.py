@@ -13,7 +13,6 @@ _NEEDS = [
     ("recogniser_url", "recogniser"),
     ("recogniser_api_key", "recogniser_url"),
     ("llm", "llm_url"),
-    ("llm", "recogniser"),
     ("llm_url", "llm"),
     ("llm_api_key", "llm_url"),
 ]
@@ -24,7 +23,7 @@ async def loaded_agent(settings: AgentSettings) -> AsyncIterator[Agent | None]:
     for name, needed in _NEEDS:
         if getattr(settings, name) and not getattr(settings, needed):
             raise StartupError(f"setting agent.{name} needs agent.{needed} too")
-    if not (settings.enabled and settings.recogniser):
+    if not (settings.enabled and (settings.recogniser or settings.llm)):
         yield None
         return
     disable_library_telemetry()

@@ -133,6 +133,9 @@ class Conversation:
         later_turns = [] if turn.is_interrupted else self.registry.after(turn)
         dropped = [later for later in later_turns if not later.is_interrupted]
         stated = played_seconds is not None
+        for later in later_turns:
+            if stated and later.is_interrupted:  # A barge-in took playback to be further on.
+                later.progress.freeze(0.0)
         if played_seconds is None:
             played_seconds = turn.progress.played_seconds()
             dropped = [later for later in dropped if later.is_audible]

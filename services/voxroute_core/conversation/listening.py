@@ -1,7 +1,8 @@
-"""Where the caller's audio goes, on a server whose operator has configured a recogniser."""
+"""What listens and replies, on a server whose operator has configured models for that."""
 
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from voxroute.v1 import conversation_pb2
 from voxroute_core.conversation.conversation import Conversation
@@ -14,26 +15,47 @@ class Listener(Protocol):
         """Waits only when the caller is far ahead of real time, since it holds up interrupts."""
 
     def commit(self, request_id: str) -> None:
-        """Ends the utterance and answers with `speech_ended`. Raises if there is none."""
+        """Ends the utterance here, and answers with `speech_ended`. Raises if there is none."""
 
     def discard_audio(self) -> None:
-        """Drops the utterance in progress."""
-
-    def configure(self, listening: conversation_pb2.Listening) -> None:
-        """Raises, and changes nothing, if it is bad."""
-
-    async def transcribed(self) -> None:
-        """Returns once the utterances that have ended by now are in the history."""
+        """Drops what is not yet an utterance."""
 
     async def finish(self) -> None:
-        """The caller has half-closed. Returns once the last reply has all its text."""
+        """The caller has half-closed. Returns once the last utterance has its transcript."""
 
     def hand_over(self, handover: conversation_pb2.GoingAway) -> None:
         """Adds what the next call's listener needs."""
 
 
+class Responder(Protocol):
+    """One call's language model and history. A method that raises has changed nothing."""
+
+    def remember(self, request: conversation_pb2.Remember) -> None: ...
+
+    def forget(self, entry_id: str) -> None: ...
+
+    def respond(self, turn_id: str, request: conversation_pb2.Respond) -> None: ...
+
+    def take_result(self, result: conversation_pb2.ToolResult) -> None: ...
+
+    async def finish(self) -> None:
+        """Returns once the last reply has all its text."""
+
+    def hand_over(self, handover: conversation_pb2.GoingAway) -> None:
+        """Adds the history."""
+
+
+class CallAgent(NamedTuple):
+    listener: Listener | None = None
+    """None without a recogniser."""
+    responder: Responder | None = None
+    """None without a language model."""
+    configure: Callable[[conversation_pb2.Listening], None] | None = None
+    """Replaces the settings of both, or raises and changes neither. None if there is neither."""
+
+
 class Agent(Protocol):
     def listen(
         self, conversation: Conversation, config: conversation_pb2.ConversationConfig
-    ) -> AbstractAsyncContextManager[Listener]:
-        """Raises if the config is bad. Leaving the block stops all of the listener's work."""
+    ) -> AbstractAsyncContextManager[CallAgent]:
+        """Raises if the config is bad. Leaving the block stops all of the call's work."""

@@ -78,7 +78,10 @@ class Turn:
         """What its listener has heard so far, or had when interrupted, less what was left out."""
         plays_on = once_played and not self.is_interrupted
         seconds = self.progress.sent_seconds if plays_on else self.progress.played_seconds()
-        heard = self.account(seconds).heard.text
+        return self.without_omissions(self.account(seconds).heard.text)
+
+    def without_omissions(self, heard: str) -> str:
+        """`heard` is its text, or the start of it."""
         pieces, position = [], 0
         for start, end in sorted(self._omitted):
             pieces.append(heard[position:start])

@@ -12,7 +12,7 @@ from voxroute.v1 import conversation_pb2, events_pb2
 from voxroute.v1.conversation_pb2 import ConverseRequest, ConverseResponse
 from voxroute_core.base.errors import field_error
 from voxroute_core.conversation.conversation import Conversation
-from voxroute_core.conversation.listening import Agent, Listener
+from voxroute_core.conversation.listening import Agent, CallAgent, Listener, Responder
 from voxroute_core.conversation.turn_registry import MAX_ID_LENGTH
 from voxroute_core.request.options import SpeechOptions
 from voxroute_core.serving.drain import Drain
@@ -21,6 +21,8 @@ from voxroute_core.stream.text_scheduler import ORDINARY_COST, Allowance
 
 # These come too often to look for a change before each.
 _FREQUENT_EVENTS = (events_pb2.Audio, conversation_pb2.ReplyText)
+_ANSWERED_BY_UPDATED = {"update", "discard_audio", "listening", "remember", "forget", "tool_result"}
+_BULK_REQUESTS = {"text", "flush", "listening", "remember", "forget", "respond", "tool_result"}
 
 Respond = Callable[[ConverseResponse], Awaitable[None]]
 
@@ -42,7 +44,10 @@ class ConverseCall:
         self._drain = drain
         self._handed_over: conversation_pb2.GoingAway | None = None
         self._agent = agent
-        self._listener: Listener | None = None
+        self._parts = CallAgent()
+        resume = first.config.resume
+        self._listening = resume.listening if resume.HasField("listening") else None
+        """The last request of its kind that was accepted."""
         self._opened_at = self._active_at = self._sent_at = self._received_at = time.monotonic()
 
     async def serve(self, requests: AsyncIterator[ConverseRequest], write: Respond) -> None:
@@ -50,11 +55,14 @@ class ConverseCall:
         async with AsyncExitStack() as resources:
             if self._agent:
                 listening = self._agent.listen(conversation, config)
-                self._listener = await resources.enter_async_context(listening)
+                self._parts = await resources.enter_async_context(listening)
             elif config.HasField("listening"):
                 raise _no_recogniser("config.listening")
             opened = conversation_pb2.Opened(
-                format=conversation.options.audio_format, resumed=config.HasField("resume")
+                format=conversation.options.audio_format,
+                resumed=config.HasField("resume"),
+                listens=self._parts.listener is not None,
+                replies=self._parts.responder is not None,
             )
             events.announce(opened, "", self._first.request_id[:MAX_ID_LENGTH])
             async with events.filled_by(
@@ -86,10 +94,10 @@ class ConverseCall:
                 continue
             self._active_at = self._received_at
             if request.HasField("audio"):
-                if self._listener is None:
+                if self._parts.listener is None:
                     self._events.drop()
                     raise _no_recogniser("audio")
-                await self._listener.hear(request.audio.data)
+                await self._parts.listener.hear(request.audio.data)
             else:
                 try:
                     self._obey(request)
@@ -99,21 +107,22 @@ class ConverseCall:
                     self._events.announce(rejected, *ids)
             if request.HasField("begin"):
                 self._messages.raise_to(ORDINARY_COST)
-            elif request.WhichOneof("input") in ("text", "flush"):
+            elif request.WhichOneof("input") in _BULK_REQUESTS:
                 await self._messages.run(0, lambda: None)  # A flood of them is bulk work.
             await self._events.has_room_to_announce()
         for turn in self._conversation.registry.open_turns:
             if not turn.is_reply:  # A reply may be waiting behind it.
                 turn.end()
-        if self._listener:
-            await self._listener.finish()
+        for part in (self._parts.listener, self._parts.responder):
+            if part:
+                await part.finish()
         self._conversation.close()
 
     def _obey(self, request: ConverseRequest) -> None:
         conversation, find = self._conversation, self._conversation.registry.find
         if len(request.request_id) > MAX_ID_LENGTH:
             raise field_error("request_id", f"is over {MAX_ID_LENGTH} code points")
-        match request.WhichOneof("input"):
+        match kind := request.WhichOneof("input"):
             case "begin":
                 conversation.begin(request.turn_id)
             case "text":
@@ -124,17 +133,47 @@ class ConverseCall:
                 find(request.turn_id).end()
             case "update":
                 conversation.update(request.update)
-                self._events.announce(conversation_pb2.Updated(), "", request.request_id)
             case "interrupt":
                 stated = request.interrupt.HasField("played_ms")
                 played = request.interrupt.played_ms / 1000 if stated else None
                 conversation.interrupt(find(request.turn_id), played, request.request_id)
             case "mark":
                 conversation.mark(find(request.turn_id), request.mark.played_ms / 1000)
+            case "commit":
+                self._listener(kind).commit(request.request_id)
+            case "discard_audio":
+                self._listener(kind).discard_audio()
+            case "listening":
+                if self._parts.configure is None:
+                    raise _no_recogniser(kind)
+                self._parts.configure(request.listening)
+                self._listening = request.listening
+            case "remember":
+                self._responder(kind).remember(request.remember)
+            case "forget":
+                self._responder(kind).forget(request.forget.id)
+            case "respond":
+                self._responder(kind).respond(request.turn_id, request.respond)
+            case "tool_result":
+                self._responder(kind).take_result(request.tool_result)
             case "config":
                 raise field_error("config", "may be sent only once; send an update instead")
             case _:
                 raise field_error("input", "is empty, or of a kind that this server does not know")
+        if kind in _ANSWERED_BY_UPDATED:
+            self._events.announce(conversation_pb2.Updated(), "", request.request_id)
+
+    def _listener(self, field: str) -> Listener:
+        if self._parts.listener is None:
+            raise _no_recogniser(field)
+        return self._parts.listener
+
+    def _responder(self, field: str) -> Responder:
+        if self._parts.responder is None:
+            problem = "this server has no language model; its operator must set agent.llm"
+            code = grpc.StatusCode.FAILED_PRECONDITION
+            raise field_error(field, problem, code=code, reason="NO_LLM")
+        return self._parts.responder
 
     async def _warn_of_drain(self) -> None:
         await self._drain.begun.wait()
@@ -143,8 +182,11 @@ class ConverseCall:
     async def _hand_over(self, write: Respond) -> None:
         """Sends `going_away`, unless the last one still holds."""
         handover = self._conversation.handover()
-        if self._listener:
-            self._listener.hand_over(handover)
+        for part in (self._parts.listener, self._parts.responder):
+            if part:
+                part.hand_over(handover)
+        if self._listening is not None:
+            handover.listening.CopyFrom(self._listening)
         if handover != self._handed_over:
             self._handed_over = handover
             response = ConverseResponse(going_away=handover)

@@ -17,6 +17,7 @@ from tests.support.recordings import pitch, tone
 from tests.support.servers import eventually
 from voxroute.v1 import conversation_pb2
 from voxroute_core.conversation.conversation import Conversation
+from voxroute_core.conversation.listening import CallAgent
 from voxroute_core.serving.converse_call import ConverseCall
 
 pytestmark = pytest.mark.agent
@@ -68,7 +69,7 @@ class ScriptedAgent:
     @asynccontextmanager
     async def listen(self, conversation, config):
         self.conversation, self.config = conversation, config.listening
-        yield self
+        yield CallAgent(self)
 
     async def hear(self, data):
         if not self.audio:

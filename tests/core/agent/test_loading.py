@@ -18,7 +18,7 @@ async def refusal(**settings):
 
 async def test_half_a_configuration_names_what_is_missing(llm):
     assert "agent.llm needs agent.llm_url" in await refusal(recogniser="tiny", llm="brain")
-    assert "needs agent.recogniser" in await refusal(llm="brain", llm_url=llm.base_url)
+    assert "agent.llm_url needs agent.llm" in await refusal(llm_url=llm.base_url)
 
 
 async def test_a_bad_url_is_refused_and_not_quoted(recogniser):

@@ -75,6 +75,6 @@ async def test_the_operators_prompt_and_limits_hold(servers, recogniser, llm, qu
 def test_one_long_entry_is_cut_to_the_operators_limit_both_ways():
     history = History(max_entries=4, max_characters=5)
     history.restore([HistoryEntry(from_caller=True, text="one two three")])
-    assert history.messages() == [{"role": "user", "content": "three"}]
+    assert history.handover() == [HistoryEntry(from_caller=True, text="three")]
     history.add("four five seven")
     assert history.handover() == [HistoryEntry(from_caller=True, text="seven")]

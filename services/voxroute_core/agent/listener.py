@@ -114,6 +114,11 @@ class CallListener:
         if self._transcribing:
             await asyncio.wait([self._transcribing[-1]])
 
+    def answer_when_quiet(self) -> None:
+        """Tools have given their results, and their reply must not talk over the caller."""
+        self._unanswered = self._unanswered or (0.0, 0.0)
+        self._answer_if_due()
+
     async def finish(self) -> None:
         self._stop_gap_timer()
         if self._listening.manual_turns:
@@ -125,8 +130,6 @@ class CallListener:
 
     def hand_over(self, handover: conversation_pb2.GoingAway) -> None:
         handover.listened_seconds = self._listened_seconds
-        if self._replier:
-            handover.history.extend(self._replier.history.handover())
 
     async def aclose(self) -> None:
         self._stop_gap_timer()
@@ -224,7 +227,7 @@ class CallListener:
         )
         self._conversation.announce(transcript)
         if self._replier and text:
-            self._replier.history.add(text)
+            self._replier.history.add(text, utterance.id)
         if not self._listening.manual_replies:
             self._unanswered = speech.silence_seconds * 1000, transcript.recognition_ms
         self._answer_if_due()

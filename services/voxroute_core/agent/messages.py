@@ -21,7 +21,9 @@ class ChatMessage(TypedDict):
     tool_call_id: NotRequired[str]
 
 
-def chat_messages(prompts: Iterable[str], items: Iterable[HistoryEntry | ToolRound]) -> list[ChatMessage]:
+def chat_messages(
+    prompts: Iterable[str], items: Iterable[HistoryEntry | ToolRound]
+) -> list[ChatMessage]:
     """One system message at most comes first. Then the caller and the model alternate, each call
     is followed by a result, and the last message is never the model's."""
     system = [prompt for prompt in prompts if prompt]

@@ -39,7 +39,9 @@ def begin_reply(conversation: Conversation) -> Turn | None:
 class Replier:
     """Replies are written one at a time, in tasks of their own, so each knows of the last."""
 
-    def __init__(self, conversation: Conversation, chat: ChatModel, settings: AgentSettings) -> None:
+    def __init__(
+        self, conversation: Conversation, chat: ChatModel, settings: AgentSettings
+    ) -> None:
         self.history = History(settings.history_messages, settings.history_characters)
         self.utterances: Utterances | None = None
         conversation.on_turn = self.history.add
@@ -107,7 +109,9 @@ class Replier:
         self._replies.add(task)
         task.add_done_callback(self._replies.discard)
 
-    async def _follow(self, reply: "_Reply", prompt: Prompt, earlier: Set[asyncio.Task[None]]) -> None:
+    async def _follow(
+        self, reply: "_Reply", prompt: Prompt, earlier: Set[asyncio.Task[None]]
+    ) -> None:
         """Returns once the reply is computed or stopped."""
         turn = reply.turn
         async with asyncio.TaskGroup() as group:
@@ -119,7 +123,9 @@ class Replier:
             writing.cancel()
         self._unasked.discard(turn)
 
-    async def _write(self, reply: "_Reply", prompt: Prompt, earlier: Set[asyncio.Task[None]]) -> None:
+    async def _write(
+        self, reply: "_Reply", prompt: Prompt, earlier: Set[asyncio.Task[None]]
+    ) -> None:
         turn = reply.turn
         if earlier:
             await asyncio.wait(earlier)

@@ -31,6 +31,11 @@ def delta(text, finish_reason=None):
     return f"data: {json.dumps({'choices': [choice]}, ensure_ascii=False)}\n\n".encode()
 
 
+def call_delta(index=0, call_id=None, name=None, arguments=None):
+    call = {"index": index, "id": call_id, "function": {"name": name, "arguments": arguments}}
+    return f"data: {json.dumps({'choices': [{'delta': {'tool_calls': [call]}}]})}\n\n".encode()
+
+
 def stream(*pieces):
     return Reply(list(pieces), headers={"Content-Type": "text/event-stream"})
 

@@ -16,7 +16,7 @@ from voxroute_core.conversation.listening import Agent
 from voxroute_core.serving.process import announce_ready, run_process
 from voxroute_core.serving.server import Server
 from voxroute_core.serving.speech_service import SpeechService
-from voxroute_core.settings.loader import SettingsLoader
+from voxroute_core.settings.loader import SettingsLoader, serves_only_its_stack
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_router.fleet.channels import check_backend_files
@@ -25,6 +25,7 @@ from voxroute_router.fleet.phrase_cache import with_phrase_cache
 from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.native.api import NativeApi
 from voxroute_router.gateways.openai.api import OpenAiApi
+from voxroute_router.gateways.wyoming.listener import serve_wyoming
 from voxroute_router.playground.routes import Playground
 from voxroute_router.router_service import RouterService
 from voxroute_router.settings import RouterSettings
@@ -70,7 +71,11 @@ async def running_router(
         gateway.stop_accepting()
         await server.stop_accepting()
 
-    async with fleet.following(), server.listening():
+    async with (
+        fleet.following(),
+        server.listening(),
+        serve_wyoming(gateway, settings, router_settings),
+    ):
         await server.set_ready(fleet.ready)
         tracking = asyncio.create_task(track_readiness())
         try:
@@ -88,14 +93,17 @@ async def running_router(
 def run(
     backends: Sequence[str] | None,
     discover: Sequence[str] | None,
+    wyoming_port: int | None,
     *,
     config_file: Path | None,
     flags: Mapping[str, object],
     supervised: bool,
 ) -> int:
     async def serve(loader: SettingsLoader, settings: ServerSettings) -> None:
-        fleet_flags = {"backends": backends, "discover": discover}
-        router_settings = loader.section("router", RouterSettings, fleet_flags)
+        own_flags = {"backends": backends, "discover": discover, "wyoming_port": wyoming_port}
+        router_settings = loader.section("router", RouterSettings, own_flags)
+        if serves_only_its_stack():  # As for `voxroute say`, which reads a server's settings too.
+            router_settings = router_settings.model_copy(update={"wyoming_port": None})
         async with (
             loaded_agent(loader.section("agent", AgentSettings)) as agent,
             running_router(settings, router_settings, agent) as server,

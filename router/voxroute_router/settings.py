@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.settings.section import CommaList, Section
+from voxroute_core.settings.server import Port
 from voxroute_router.openai_names import MODEL_BUDGETS_MS, VOICE_ALIASES
 
 
@@ -88,6 +89,10 @@ class RouterSettings(Section):
     """Sites whose pages may call, such as `https://shop.example.com`."""
     browser_hosts: CommaList[Annotated[str, AfterValidator(str.lower)]] = Field(default=[])
     """Names, besides `localhost` and IPs, under which browsers may call a router without keys."""
+    wyoming_port: Port | None = None
+    """Serves Home Assistant's protocol, which has no keys or TLS. Its usual port is 10200."""
+    wyoming_key: str = ""
+    """The name of the API key that Wyoming counts as. A router that has keys needs it."""
 
     @model_validator(mode="after")
     def _names_known_entries(self) -> Self:

@@ -120,3 +120,29 @@ def test_openshift_chooses_the_ids_that_the_operator_did_not():
     assert list(ids(render()).values()) == [[10001] * 3] * 4
     egress = manifest.of("NetworkPolicy")["voxroute-router"]["spec"]["egress"]
     assert any({"port": 5353, "protocol": "UDP"} in rule["ports"] for rule in egress)
+
+
+def test_wyoming_gets_a_service_of_its_own_that_only_its_clients_reach():
+    peers = [{"ipBlock": {"cidr": "192.0.2.20/32"}}]
+    wyoming = {"enabled": True, "key": "home", "clients": peers, "service": {"type": "NodePort"}}
+    manifest = render(wyoming=wyoming, **KEYS)
+    router = manifest.settings("router")["router"]
+    assert (router["wyoming_port"], router["wyoming_key"]) == (10200, "home")
+    serving = [s["spec"] for s in manifest.of("Service").values() if "10200" in str(s)]
+    assert [(s["type"], s["externalTrafficPolicy"], s["ports"]) for s in serving] == [
+        ("NodePort", "Local", [{"name": "wyoming", "port": 10200, "targetPort": "wyoming"}])
+    ]
+    pod = manifest.of("Deployment")["voxroute-router"]["spec"]["template"]["spec"]
+    assert {"name": "wyoming", "containerPort": 10200} in pod["containers"][0]["ports"]
+    rules = manifest.of("NetworkPolicy")["voxroute-router"]["spec"]["ingress"]
+    assert {"ports": [{"port": 10200}], "from": peers} in rules
+    assert "wyoming_port" not in render().settings("router")["router"]
+
+
+def test_wyoming_opens_no_router_unasked():
+    on = {"enabled": True}
+    assert "wyoming.key must name" in refusal(wyoming=on, **KEYS)
+    assert "set wyoming.clients" in refusal(wyoming=on | {"key": "home"}, **KEYS)
+    outside = on | {"service": {"type": "LoadBalancer"}}
+    assert "set wyoming.clients" in refusal(wyoming=outside)
+    assert render(wyoming=outside, openRouters=True).settings("router")["router"]["wyoming_port"]

@@ -46,7 +46,8 @@ variable, a list is comma-separated and a mapping is JSON. An empty variable is 
 inside a mapping, such as `api_keys.NAME.key`, has no variable of its own.
 
 A few settings have flags: `--host`, `--port`, `--http-port`, `--admin-port`, `--log-level`,
-`--allow-non-commercial`, `--threads`, and a router's `--backend` and `--discover`.
+`--allow-non-commercial`, `--threads`, and a router's `--backend`, `--discover` and
+`--wyoming-port`.
 """
 _HEADINGS = {
     "listener": "Addresses and shutdown",

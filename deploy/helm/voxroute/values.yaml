@@ -142,6 +142,17 @@ gateway:
   grpc: {host: ""}
   http: {host: ""}
 
+# Home Assistant's protocol, on port 10200 of a Service of its own. It has no keys and no TLS.
+wyoming:
+  enabled: false
+  # The name of the API key that it counts as. Routers that have keys need it.
+  key: ""
+  # Peers that the network policy lets reach it. Empty means those of networkPolicy.clients.
+  clients: []
+  service:
+    type: ClusterIP
+    annotations: {}
+
 monitoring:
   # These two need the Prometheus Operator, which selects them by `labels`.
   serviceMonitor: false

@@ -53,6 +53,10 @@ class SettingsLoader:
         return _merge(kind, name + ".", values, flags or {})
 
 
+def serves_only_its_stack() -> bool:
+    return bool(os.environ.get("VOXROUTE_STACK_ACCEPTS"))
+
+
 def _within_stack(settings: ServerSettings) -> ServerSettings:
     """The processes of a `LocalStack` share one file, whose keys and certificates are for the way
     in. Behind that they talk over loopback without TLS, and with a key made for the one run."""

@@ -27,6 +27,10 @@ NonCommercial = Annotated[
     bool,
     typer.Option("--allow-non-commercial", help="Use weights whose licence forbids commerce."),
 ]
+WyomingPort = Annotated[
+    int | None,
+    typer.Option(min=0, max=65_535, help="Serve Home Assistant here, without keys. Usually 10200."),
+]
 Supervised = Annotated[bool, typer.Option("--supervised", hidden=True)]
 
 
@@ -80,6 +84,7 @@ def up(
     config: Config = None,
     *,
     flags: dict[str, object],
+    wyoming_port: WyomingPort = None,
 ) -> None:
     """Run a router and its backends on this machine, until Ctrl-C."""
     engines = [name.strip() for name in backends.split(",") if name.strip()]
@@ -91,7 +96,7 @@ def up(
     interpreters = _interpreters(python or [], engines)
     stack = LocalStack(shared, interpreters, backends_outlast_sigterm=True)
     with suppress(KeyboardInterrupt), stack:
-        router = stack.start(engines, _as_arguments(flags))
+        router = stack.start(engines, _as_arguments(flags | {"wyoming_port": wyoming_port}))
         for child in stack.children:
             print(f"{child.name:<10} grpc={child.address} http={child.http_address}")
         with suppress(KeyboardInterrupt):
@@ -153,12 +158,13 @@ def router(
     config: Config = None,
     *,
     flags: dict[str, object],
+    wyoming_port: WyomingPort = None,
     supervised: Supervised = False,
 ) -> None:
     """Route requests over running backends."""
     run = server_command("router", extra="router")
-    addresses = backend or None, discover or None
-    raise typer.Exit(run(*addresses, config_file=config, flags=flags, supervised=supervised))
+    own_flags = backend or None, discover or None, wyoming_port
+    raise typer.Exit(run(*own_flags, config_file=config, flags=flags, supervised=supervised))
 
 
 def _interpreters(entries: list[str], engines: list[str]) -> dict[str, str]:

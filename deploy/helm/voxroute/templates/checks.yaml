@@ -47,3 +47,12 @@
     {{- end }}
   {{- end }}
 {{- end }}
+{{- with .Values.wyoming }}
+  {{- if and .enabled $authenticates (not .key) }}
+    {{- fail "wyoming.key must name the API key that Wyoming counts as, since the routers ask for credentials" }}
+  {{- end }}
+  {{- $isFenced := and .clients $.Values.networkPolicy.enabled }}
+  {{- if and .enabled (or $authenticates (ne .service.type "ClusterIP")) (not $isFenced) (not $.Values.openRouters) }}
+    {{- fail "wyoming has no keys, so anyone who reaches its Service can use the routers: set wyoming.clients with networkPolicy.enabled, or openRouters=true if that is meant" }}
+  {{- end }}
+{{- end }}

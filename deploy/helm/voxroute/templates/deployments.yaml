@@ -61,6 +61,9 @@ spec:
             - {name: admin, containerPort: 9090}
             {{- if not $w.pool }}
             - {name: http, containerPort: 8080}
+            {{- if $.Values.wyoming.enabled }}
+            - {name: wyoming, containerPort: 10200}
+            {{- end }}
             {{- end }}
           startupProbe:
             {{- /* A router is not ready without a backend, and a restart would not help it. */}}

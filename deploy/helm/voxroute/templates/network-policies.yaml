@@ -28,6 +28,12 @@ spec:
         {{- include "voxroute.peer" (list $ "test") | nindent 8 }}
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if $.Values.wyoming.enabled }}
+    - ports: [{port: 10200}]
+      {{- with $.Values.wyoming.clients | default $policy.clients }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
     {{- else }}
     - ports: [{port: 50051}]
       from: {{- include "voxroute.peer" (list $ "router") | nindent 8 }}

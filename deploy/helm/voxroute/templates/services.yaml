@@ -19,6 +19,27 @@ spec:
     {{- /* The same port again, since a Gateway need not pass WebSockets to one that does not say so. */}}
     - {name: websocket, port: 8081, targetPort: http, appProtocol: {{ ternary "https" "kubernetes.io/ws" $tls }}}
     {{- end }}
+{{- if .Values.wyoming.enabled }}
+{{- $service := .Values.wyoming.service }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $router.name }}-wyoming
+  labels: {{- include "voxroute.workloadLabels" (list $ $router) | nindent 4 }}
+  {{- with $service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $service.type }}
+  {{- if ne $service.type "ClusterIP" }}
+  {{- /* The network policy must see the client's own address. */}}
+  externalTrafficPolicy: Local
+  {{- end }}
+  selector: {{- include "voxroute.workloadSelector" (list $ $router) | nindent 4 }}
+  ports:
+    - {name: wyoming, port: 10200, targetPort: wyoming}
+{{- end }}
 {{- range $w := include "voxroute.workloads" . | fromJsonArray }}
 ---
 apiVersion: v1

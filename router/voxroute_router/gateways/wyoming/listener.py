@@ -1,0 +1,92 @@
+"""The Wyoming port. The package's own server bounds nothing, and cannot drain."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import Context
+
+from voxroute import VoxrouteError
+from voxroute.channels import is_loopback
+from voxroute_core.base.errors import StartupError
+from voxroute_core.settings.server import AccessSettings, ServerSettings
+from voxroute_router.gateways.gateway import Gateway
+from voxroute_router.gateways.wyoming.connection import BoundedReader, Connection
+from voxroute_router.gateways.wyoming.session import Session
+from voxroute_router.settings import RouterSettings
+
+logger = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def serve_wyoming(
+    gateway: Gateway, settings: ServerSettings, router_settings: RouterSettings
+) -> AsyncIterator[None]:
+    """Serves while the block runs, if it has a port. The port closes when a drain begins."""
+    port, key_name = router_settings.wyoming_port, router_settings.wyoming_key
+    if port is None:
+        yield
+        return
+    _check_access(gateway, settings.access, key_name)
+    sessions: set[asyncio.Task[None]] = set()
+
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connection = Connection(reader, writer, settings.limits)
+        task = asyncio.create_task(Session(connection, gateway, key_name).run(), context=Context())
+        sessions.add(task)
+        task.add_done_callback(sessions.discard)
+        task.add_done_callback(lambda _: connection.close())
+
+    async def close_on_drain() -> None:
+        await gateway.speech.drain.begun.wait()
+        server.close()
+
+    listener = _bind(settings.listener.host, port)
+    _announce(settings, listener.getsockname()[1])
+    server = await asyncio.get_running_loop().create_server(
+        lambda: asyncio.StreamReaderProtocol(BoundedReader(), accept), sock=listener
+    )
+    closing = asyncio.create_task(close_on_drain())
+    try:
+        yield
+    finally:
+        server.close()
+        for task in (tasks := [closing, *sessions]):
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
+def _check_access(gateway: Gateway, access: AccessSettings, key_name: str) -> None:
+    if access.authenticates and not (access.requires_keys and key_name):
+        guard = "a client certificate" if access.client_ca else "an API key"
+        remedy = "set" if access.requires_keys else "give the router api_keys and set"
+        raise StartupError(
+            f"router.wyoming_port would let anyone in without {guard}, since Wyoming has none; "
+            f"if that is meant, {remedy} router.wyoming_key to the name of the key it counts as"
+        )
+    if key_name and not access.requires_keys:
+        raise StartupError("router.wyoming_key is set, but this router has no API keys")
+    try:
+        with gateway.acting_as(key_name):
+            pass
+    except VoxrouteError:  # The value is not shown, since it may be the key itself.
+        raise StartupError("router.wyoming_key must be the name of one of the API keys") from None
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise StartupError(
+            f"cannot listen for Wyoming on {host}:{port} ({error.strerror}); "
+            "choose another with --wyoming-port"
+        ) from None
+
+
+def _announce(settings: ServerSettings, port: int) -> None:
+    host = settings.listener.host
+    logger.info("Wyoming is at tcp://%s:%d", f"[{host}]" if ":" in host else host, port)
+    if settings.access.authenticates or settings.access.tls_cert or not is_loopback(host):
+        logger.warning("Wyoming has no keys or TLS: anyone who can reach port %d can use it", port)

@@ -176,7 +176,7 @@ class History:
     def _newest(
         self, items: Sequence[_Item], room: int, text_of: Callable[[Turn], str]
     ) -> list[HistoryEntry | ToolRound]:
-        """Those that fit, oldest first. The newest and the caller's last words always do."""
+        """Those that fit, oldest first. The caller's last words always do. The newest is cut."""
         said = [
             HistoryEntry(id=item.id, text=text_of(item).strip()) if isinstance(item, Turn) else item
             for item in items
@@ -193,6 +193,10 @@ class History:
                     continue
                 if isinstance(item, ToolRound):
                     item = item.cut_to(room)
+                elif not newest:
+                    if room <= 0:
+                        continue
+                    item = _cut(item, room)
                 room -= sum(map(entry_length, item if isinstance(item, ToolRound) else [item]))
                 if room < 0 and newest:
                     continue

@@ -47,7 +47,7 @@ class AgentSettings(Section):
     )
     """Empty for none, which a model without a system role needs."""
     history_messages: int = Field(default=40, ge=1, le=1000)
-    """Most transcripts and turns kept."""
+    """Most entries kept: transcripts, turns, a reply's tool calls, and what a client adds."""
     history_characters: int = Field(default=8000, ge=1)
     """Most text sent, besides the system prompt. The newest transcript always goes."""
 

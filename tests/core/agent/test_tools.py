@@ -265,6 +265,15 @@ async def test_a_call_that_waits_for_its_result_is_handed_over(dial, llm):
     assert llm.received[1].body["messages"][0]["content"] == "Hi.\n\nNew."
 
 
+async def test_the_clients_own_turn_counts_against_the_history(dial, llm):
+    text = "la " * 5000
+    turn = [{"turn_id": "t"} | fields for fields in ({"begin": {}}, {"text": text})]
+    wire = await dial()
+    wire.send(ASK, *turn, RESPOND)
+    await until(wire, "reply_text")
+    assert dialogue(llm.received[0])[1] == ("assistant", text.strip()[len("Well?") - 8000 :])
+
+
 async def test_bad_requests_are_rejected_and_the_call_goes_on(dial, llm):
     def tool(**fields):
         return {"listening": {"tools": [{"name": "a"} | fields]}}

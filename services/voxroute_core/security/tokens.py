@@ -101,7 +101,7 @@ class Signer:
 def identify_token(secret: str, signers: Mapping[str, Signer]) -> TokenHolder | None:
     """None if it does not have the form of a token."""
     try:
-        name = jwt.get_unverified_header(secret.encode(errors="replace")).get("kid")
+        name = jwt.get_unverified_header(secret.encode(errors="replace")).get("kid", "")
     except jwt.InvalidTokenError:
         return None
     if name not in signers:

@@ -12,18 +12,20 @@ from voxroute_core.text.language_tracker import LanguageTracker
 _LEAST_SECONDS = 1.5
 
 
+def expected_language(tracker: LanguageTracker, speakable: Collection[str]) -> str:
+    current = primary_language(tracker.current)
+    return min(speakable) if speakable and current not in speakable else current
+
+
 async def transcribe_following(
     recogniser: Recogniser, samples: Samples, tracker: LanguageTracker, speakable: Collection[str]
-) -> str:
-    """Keeps to languages that the reply can be spoken in, and tells the tracker of a change."""
-    current = primary_language(tracker.current)
-    if speakable and current not in speakable:
-        current = min(speakable)
+) -> tuple[str, str | None]:
+    """Keeps to languages that the reply can be spoken in. Gives the text, and any that it shows."""
+    current = expected_language(tracker, speakable)
     if len(speakable) == 1 or len(samples) < _LEAST_SECONDS * SAMPLE_RATE:
-        return await recogniser.transcribe(samples, current)
+        return await recogniser.transcribe(samples, current), None
     text = await recogniser.transcribe(samples, None)
-    if found := tracker.evident_in(text, speakable):
-        if primary_language(found) not in speakable:  # An accent can mislead it so.
-            return await recogniser.transcribe(samples, current)
-        tracker.adopt(found, text)
-    return text
+    found = tracker.evident_in(text, speakable)
+    if found and primary_language(found) not in speakable:  # An accent can mislead it so.
+        return await recogniser.transcribe(samples, current), None
+    return text, found

@@ -12,13 +12,15 @@ from typing import Any
 import grpc
 
 from voxroute.v1 import conversation_pb2
+from voxroute_core.agent.barge_in import BargeIn, Overlap
 from voxroute_core.agent.decoder import Decoder, InputFormat
-from voxroute_core.agent.endpoint import stage_timeout
 from voxroute_core.agent.endpointer import Endpointer, Onset, Speech, Thresholds
-from voxroute_core.agent.language import transcribe_following
+from voxroute_core.agent.lookahead import Lookahead
+from voxroute_core.agent.phrases import Ending, ending_of
 from voxroute_core.agent.recognisers import Recogniser
 from voxroute_core.agent.replier import Replier, begin_reply
 from voxroute_core.agent.settings import AgentSettings
+from voxroute_core.agent.transcriber import Recognised, Transcriber
 from voxroute_core.agent.vad import VoiceDetector
 from voxroute_core.audio.samples import Samples
 from voxroute_core.base.errors import field_error
@@ -33,6 +35,8 @@ _LATE_AUDIO_SECONDS = 1.0
 
 @dataclass(eq=False)
 class _Utterance:
+    lookahead: Lookahead
+    overlap: Overlap | None = None
     # Random, so that it differs from those in the history of a resumed call.
     id: str = field(default_factory=lambda: f"utterance-{secrets.token_hex(6)}")
 
@@ -53,7 +57,8 @@ class CallListener:
         self._listening = listening
         self._format = InputFormat.parse(listening)
         self._endpointer = Endpointer(settings, Thresholds.parse(listening, settings))
-        self._recogniser = recogniser
+        self._transcriber = Transcriber(recogniser, conversation, settings)
+        self._barge_in = BargeIn(conversation)
         self._replier = replier
         self._settings = settings
         self._listened_seconds = listened_seconds
@@ -76,12 +81,14 @@ class CallListener:
             self._endpointer.seek(self._listened_seconds)
         decoder = self._decoder
         self._listened_seconds += self._format.seconds_of(data)
+        self._wait_for_early_result()
         for start in range(0, len(data), _SLICE_BYTES):
             self._detect(decoder.frames(data[start : start + _SLICE_BYTES]))
             while len(self._transcribing) > 1 + _MAX_WAITING_UTTERANCES:
                 await asyncio.wait([self._transcribing[0]])
             await self._conversation.events.has_room_to_announce()
             await asyncio.sleep(0)
+        self._look_ahead()
         # A caller who sends long messages as they are recorded sends them that far apart.
         self._start_gap_timer(self._format.seconds_of(data))
 
@@ -95,6 +102,9 @@ class CallListener:
             raise field_error("commit", problem, code=code, reason="NO_UTTERANCE")
 
     def discard_audio(self) -> None:
+        if utterance := self._current:
+            utterance.lookahead.cancel()
+            self._settle(utterance, interrupts=False)
         self._decoder = self._current = None
         self._endpointer.discard()
         self._answer_if_due()
@@ -107,6 +117,8 @@ class CallListener:
             self._flush_decoder()
         self._listening, self._format = listening, audio_format
         self._endpointer.thresholds = thresholds
+        if listening.manual_turns or listening.no_barge_in:
+            self._barge_in.give_up()
         self._start_gap_timer(0.0)
 
     async def transcribed(self) -> None:
@@ -133,6 +145,8 @@ class CallListener:
 
     async def aclose(self) -> None:
         self._stop_gap_timer()
+        if self._current:
+            self._current.lookahead.cancel()
         for task in self._tasks:
             task.cancel()
         if self._tasks:
@@ -176,6 +190,38 @@ class CallListener:
             is_manual = self._listening.manual_turns
             probability = 0.0 if is_manual else self._detector.speech_probability(frame)
             self._report(self._endpointer.push(frame, probability), request_id)
+            if self._current and self._current.overlap:
+                self._barge_in.note_length(self._current.overlap, self._endpointer.speech_seconds)
+
+    def _look_ahead(self) -> None:
+        """After a whole message, so a recording sent at once makes no needless request."""
+        if not (utterance := self._current) or self._transcribing:
+            return
+        if self._settings.early_recognition:
+            utterance.lookahead.recognise_in_lull(self._end_by_words)
+        if self._listening.partial_transcripts:
+            utterance.lookahead.recognise_part(
+                lambda text: self._conversation.announce(
+                    conversation_pb2.PartialTranscript(text=text, utterance_id=utterance.id)
+                )
+            )
+
+    def _wait_for_early_result(self) -> None:
+        """The words may prove unfinished, and no reply could begin without them anyway."""
+        if self._current and (seconds := self._current.lookahead.silence_while_waiting()):
+            thresholds = self._endpointer.thresholds
+            seconds = max(seconds, thresholds.end_silence_seconds)
+            seconds = min(seconds, thresholds.longest_silence_seconds)
+            self._report(self._endpointer.end_after(seconds))
+
+    def _end_by_words(self, said: Recognised | None) -> None:
+        thresholds = self._endpointer.thresholds
+        seconds = {
+            Ending.FINISHED: thresholds.shortest_silence_seconds,
+            Ending.UNCLEAR: thresholds.end_silence_seconds,
+            Ending.UNFINISHED: thresholds.longest_silence_seconds,
+        }[ending_of(said.text, said.language) if said else Ending.UNCLEAR]
+        self._report(self._endpointer.end_after(seconds))
 
     def _report(self, findings: Iterable[Onset | Speech], request_id: str = "") -> None:
         for found in findings:
@@ -185,14 +231,21 @@ class CallListener:
                 self._end(found, request_id)
 
     def _start(self, onset: Onset) -> None:
-        self._current = utterance = _Utterance()
+        self._current = utterance = _Utterance(Lookahead(self._transcriber, self._endpointer))
         if self._listening.manual_turns:
             return
-        self._conversation.announce(
-            conversation_pb2.SpeechStarted(at_seconds=onset.at_seconds, utterance_id=utterance.id)
+        utterance.overlap = self._barge_in.find_overlap()
+        undecided = None if self._listening.no_barge_in else utterance.overlap
+        started = conversation_pb2.SpeechStarted(
+            at_seconds=onset.at_seconds, utterance_id=utterance.id, overlaps_turn=bool(undecided)
         )
-        if not self._listening.no_barge_in:
-            self._conversation.barge_in()
+        self._conversation.announce(started)
+        if undecided:
+            self._barge_in.hold(undecided, self._listening)
+
+    def _settle(self, utterance: _Utterance, *, interrupts: bool) -> None:
+        if utterance.overlap:
+            self._barge_in.settle(utterance.overlap, interrupts=interrupts)
 
     def _end(self, speech: Speech, request_id: str = "") -> None:
         utterance, self._current = self._current, None
@@ -202,23 +255,34 @@ class CallListener:
         )
         self._conversation.events.announce(ended, "", request_id)
         previous = self._transcribing[-1] if self._transcribing else None
-        self._transcribing.append(self._spawn(self._take(utterance, speech, previous)))
+        early = utterance.lookahead.take(speech)
+        self._transcribing.append(self._spawn(self._take(utterance, speech, early, previous)))
 
     async def _take(
-        self, utterance: _Utterance, speech: Speech, previous: asyncio.Task[None] | None
+        self,
+        utterance: _Utterance,
+        speech: Speech,
+        early: asyncio.Task[Recognised] | None,
+        previous: asyncio.Task[None] | None,
     ) -> None:
         ended_at = time.monotonic()
         if previous:
             await asyncio.wait([previous])
         try:
-            text = await self._transcribe(speech.samples)
+            said = await (early or self._transcriber.transcribe(speech.samples))
         except Exception as error:
+            self._settle(utterance, interrupts=False)
             if turn := begin_reply(self._conversation):
                 self._conversation.fail(turn, error)
+            self._answer_if_due()
             return
         finally:
             self._transcribing.popleft()
+        text = said.text
+        is_ignored = bool(utterance.overlap and utterance.overlap.is_ignorable(said))
+        self._settle(utterance, interrupts=not is_ignored)
         transcript = conversation_pb2.Transcript(
+            is_ignored=is_ignored,
             text=text,
             start_seconds=speech.start_seconds,
             end_seconds=speech.end_seconds,
@@ -226,6 +290,11 @@ class CallListener:
             utterance_id=utterance.id,
         )
         self._conversation.announce(transcript)
+        if is_ignored:
+            self._answer_if_due()
+            return
+        if said.evident_language:
+            self._conversation.language.adopt(said.evident_language, text)
         if self._replier and text:
             self._replier.history.add(text, utterance.id)
         if not self._listening.manual_replies:
@@ -242,19 +311,3 @@ class CallListener:
         if self._unanswered and not (is_speaking or self._transcribing):
             times, self._unanswered = self._unanswered, None
             await replier.answer(*times)
-
-    async def _transcribe(self, samples: Samples) -> str:
-        if not len(samples):  # The audio ended just where an utterance was cut for its length.
-            return ""
-        conversation, patience = self._conversation, self._settings.recogniser_timeout_seconds
-        try:
-            async with asyncio.timeout(patience):
-                if tag := self._settings.language:
-                    language = None if tag == "auto" else tag.partition("-")[0]
-                    return await self._recogniser.transcribe(samples, language)
-                speakable = conversation.speakable_languages()
-                return await transcribe_following(
-                    self._recogniser, samples, conversation.language, speakable
-                )
-        except TimeoutError:
-            raise stage_timeout("recogniser", patience) from None

@@ -1,7 +1,8 @@
 """Speech to text: Whisper in this process, or an OpenAI-compatible server."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -21,9 +22,18 @@ _TWO_LETTER_CODES = {"nb": "no", "fil": "tl", "cmn": "zh"}
 _WHISPER_CODES = _TWO_LETTER_CODES | {"jv": "jw"}
 _MODELS_WITH_LANGUAGES = ("gpt-transcribe", "gpt-live-transcribe")
 """They take a list in place of `language`, and a request must not have both."""
+_SLOWEST_GUESS_SECONDS = 1.0
+"""A slower model loses more by finishing a needless request than it gains by starting early."""
 
 
 class Recogniser(Protocol):
+    can_abandon: bool
+    """A request that is cancelled holds up no other."""
+
+    @property
+    def has_time_to_spare(self) -> bool:
+        """For a request whose result may not be needed."""
+
     async def transcribe(self, samples: Samples, language: str | None) -> str:
         """`language` is a tag's first part, or None to detect it."""
 
@@ -33,7 +43,10 @@ class Recogniser(Protocol):
 class LocalWhisper:
     """Takes all calls' utterances in turn, so that it keeps to its threads."""
 
+    can_abandon = False
+
     def __init__(self, settings: AgentSettings) -> None:
+        self._last_seconds = 0.0
         try:
             self._model = WhisperModel(
                 str(Path(settings.recogniser).expanduser()),
@@ -48,18 +61,27 @@ class LocalWhisper:
                 f"model's name, or a folder in CTranslate2's format: {error}"
             ) from None
         self._thread = ThreadPoolExecutor(1, "recogniser")
+        self._jobs: set[Future[str]] = set()
+
+    @property
+    def has_time_to_spare(self) -> bool:
+        return not self._jobs and self._last_seconds <= _SLOWEST_GUESS_SECONDS
 
     async def transcribe(self, samples: Samples, language: str | None) -> str:
         code = _WHISPER_CODES.get(language or "", language)
         if code and code not in self._model.supported_languages:
             problem = f"does not know the language {language!r}"
             raise stage_failure("recogniser", problem, grpc.StatusCode.FAILED_PRECONDITION)
-        return await asyncio.wrap_future(self._thread.submit(self._transcribe, samples, code))
+        job = self._thread.submit(self._transcribe, samples, code)
+        self._jobs.add(job)
+        job.add_done_callback(self._jobs.discard)
+        return await asyncio.wrap_future(job)
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._thread.shutdown, cancel_futures=True)
 
     def _transcribe(self, samples: Samples, language: str | None) -> str:
+        began_at = time.monotonic()
         segments, _ = self._model.transcribe(
             samples,
             # Detection by segment reads the audio once, where no language at all reads it twice.
@@ -70,7 +92,9 @@ class LocalWhisper:
             without_timestamps=True,
             condition_on_previous_text=False,
         )
-        return "".join(segment.text for segment in segments).strip()
+        text = "".join(segment.text for segment in segments).strip()
+        self._last_seconds = time.monotonic() - began_at
+        return text
 
 
 class _Transcription(BaseModel):
@@ -78,6 +102,8 @@ class _Transcription(BaseModel):
 
 
 class RemoteRecogniser:
+    can_abandon = has_time_to_spare = True
+
     def __init__(self, settings: AgentSettings) -> None:
         url, key = settings.recogniser_url, settings.recogniser_api_key
         self._endpoint = Endpoint("recogniser", url, "/audio/transcriptions", key)

@@ -56,7 +56,10 @@ class AgentSettings(Section):
     min_speech_ms: int = Field(default=160, ge=1, le=1000)
     """Shorter sounds are ignored."""
     end_silence_ms: int = Field(default=500, ge=1, le=MAX_SILENCE_MS)
-    """The silence that ends an utterance."""
+    """The silence that ends an utterance, unless `early_recognition` shows more."""
+    early_recognition: bool = True
+    """Recognise in each pause. An utterance that is plainly finished then ends after 60% of
+    `end_silence_ms`, and one that is plainly not waits a second longer. It takes more requests."""
     pre_roll_ms: int = Field(default=300, ge=0, le=1000)
     """Audio from before the speech starts that the recogniser also gets."""
     max_utterance_seconds: float = Field(default=30.0, ge=3, le=MAX_UTTERANCE_SECONDS)

@@ -1,7 +1,5 @@
 """The record of a listener's audio."""
 
-import time
-
 from voxroute.conversation.player import Player
 
 FAR_AHEAD_SECONDS = 20.0
@@ -22,12 +20,16 @@ class Playback(Player):
         self.queued_seconds = 0.0
         self._is_playing = seconds_in_player > 0
 
+    @property
+    def is_paused(self) -> bool:
+        return self._paused_at is not None
+
     def seconds_in_hand(self) -> float:
         return self.seconds_in_player() + self.queued_seconds
 
     def seconds_overdue(self) -> float:
         """For how long the listener has had nothing."""
-        return 0.0 if self.queued_seconds else max(0.0, time.monotonic() - self.played_out_at)
+        return 0.0 if self.queued_seconds else max(0.0, self._now() - self.played_out_at)
 
     def notice_underrun(self) -> bool:
         """True once for each gap."""

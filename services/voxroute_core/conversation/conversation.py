@@ -49,6 +49,8 @@ class Conversation:
         self._closing = False
         self._open_text = 0
         self._last_reply = resume.last_reply
+        self._held: Turn | None = None
+        self._was_told_of_hold = False
 
     @property
     def options(self) -> SpeechOptions:
@@ -59,6 +61,11 @@ class Conversation:
     def language(self) -> LanguageTracker:
         """What the text and the caller's speech have been in."""
         return self._voice.voices.tracker
+
+    @property
+    def audible_turn(self) -> Turn | None:
+        """What the caller is hearing, or is about to."""
+        return next((turn for turn in self.registry.turns.values() if turn.is_audible), None)
 
     def speakable_languages(self) -> set[str]:
         """The primary subtags of those that the next turn could be in."""
@@ -150,11 +157,27 @@ class Conversation:
         self.events.announce(answer, turn.id, request_id)
         if not any(t.is_audible and t.progress.sent_seconds for t in self.registry.turns.values()):
             self.events.playback.stop()
+        if self._held and self._held.is_interrupted:
+            self.release()
 
     def barge_in(self) -> None:
-        """Interrupts whatever the caller is hearing, or is about to."""
-        if turn := next((turn for turn in self.registry.turns.values() if turn.is_audible), None):
+        if turn := self.audible_turn:
             self.interrupt(turn, None)
+
+    def hold(self, turn: Turn, *, tells_caller: bool) -> None:
+        """No audio leaves, and none counts as played, until it is released or interrupted."""
+        if not self._held:
+            self._held, self._was_told_of_hold = turn, tells_caller
+            self.events.pause()
+            if tells_caller:
+                self.announce(conversation_pb2.Paused(), turn)
+
+    def release(self) -> None:
+        if turn := self._held:
+            self._held = None
+            self.events.resume()
+            if self._was_told_of_hold and not turn.is_interrupted:
+                self.announce(conversation_pb2.Resumed(), turn)
 
     def announce(self, event: Message, turn: Turn | None = None) -> None:
         """Sends an event ahead of any audio that waits."""

@@ -84,11 +84,20 @@ class EventQueue:
         self._read.set()
         self._written.set()
 
+    def pause(self) -> None:
+        """Audio waits, with what was `put` after it, and the listener's clock stops."""
+        if not self._closed:
+            self.playback.pause()
+
+    def resume(self) -> None:
+        self.playback.resume()
+        self._written.set()
+
     def close(self, error: Exception | None = None) -> None:
         """Ends the call after what is already here, with an error or without."""
         if not self._closed:
             self._closed, self._error = True, error
-            self._written.set()
+            self.resume()
 
     @asynccontextmanager
     async def filled_by(self, main: Work, *others: Work) -> AsyncIterator[None]:
@@ -136,7 +145,7 @@ class EventQueue:
         while self._notices or self._queue or not self._closed:
             if self._notices:
                 yield self._notices.popleft()
-            elif not self._queue:
+            elif not self._queue or (self.playback.is_paused and self._queue[0].audio_seconds):
                 await self._next_change()
             elif (wait := self._seconds_until_due()) > _TIMER_RESOLUTION_SECONDS:
                 await self._next_change(wait)

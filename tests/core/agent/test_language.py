@@ -26,5 +26,6 @@ async def test_the_recognisers_language(heard, seconds, speakable, asked, langua
             hints.append(language)
             return heard
 
-    await transcribe_following(Recogniser(), silence(16_000 * seconds), tracker, speakable)
-    assert (hints, tracker.current) == (asked, language)
+    samples = silence(16_000 * seconds)
+    _, found = await transcribe_following(Recogniser(), samples, tracker, speakable)
+    assert (hints, found or tracker.current) == (asked, language)

@@ -1,7 +1,6 @@
 """How much of a turn its listener has heard."""
 
 import re
-import time
 import unicodedata
 from array import array
 from bisect import bisect_right
@@ -37,7 +36,7 @@ class Progress:
         self._end_in_call = self._player.sent_seconds
 
     def mark(self, played_seconds: float) -> None:
-        self._mark = played_seconds, time.monotonic()
+        self._mark = played_seconds, self._player.clock()
 
     def freeze(self, played_seconds: float) -> None:
         self._frozen_at = played_seconds
@@ -48,7 +47,7 @@ class Progress:
             return self._frozen_at
         if self._mark:
             seconds, marked_at = self._mark
-            return min(self.sent_seconds, seconds + time.monotonic() - marked_at)
+            return min(self.sent_seconds, seconds + self._player.clock() - marked_at)
         sent_since = self._player.sent_seconds - self._end_in_call
         unplayed = max(0.0, self._player.seconds_in_player() - sent_since)
         return max(0.0, self.sent_seconds - unplayed)

@@ -25,6 +25,8 @@ from voxroute_router.fleet.phrase_cache import with_phrase_cache
 from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.native.api import NativeApi
 from voxroute_router.gateways.openai.api import OpenAiApi
+from voxroute_router.gateways.openai.voices import VoiceNames
+from voxroute_router.gateways.realtime.api import RealtimeApi
 from voxroute_router.gateways.wyoming.listener import serve_wyoming
 from voxroute_router.playground.routes import Playground
 from voxroute_router.router_service import RouterService
@@ -56,6 +58,7 @@ async def running_router(
     server.add_service("RouterService", add_RouterServiceServicer_to_server, routing)
     gateway = Gateway(speech, server.keyring, settings, router_settings, metrics)
     server.routes += NativeApi(gateway, routing).routes()
+    server.routes += RealtimeApi(gateway, VoiceNames(fleet, router_settings)).routes()
     server.routes.append(OpenAiApi(gateway, fleet, router_settings).mount())
     if router_settings.playground:
         server.routes += Playground(gateway, routing).routes()

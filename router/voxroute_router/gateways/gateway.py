@@ -38,7 +38,7 @@ from voxroute_core.security.caller import current_caller, spend_characters
 from voxroute_core.security.keyring import Keyring
 from voxroute_core.security.tokens import Grant, current_grant, not_granted
 from voxroute_core.serving.converse_call import Respond
-from voxroute_core.serving.speech_service import SpeechService, Write
+from voxroute_core.serving.speech_service import Adjust, SpeechService, Write
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.telemetry.tracing import mark_failed, server_span
@@ -125,11 +125,13 @@ class Gateway:
 
         return WebSocketRoute(path, answer)
 
-    async def converse(self, requests: AsyncIterator[ConverseRequest], write: Respond) -> None:
+    async def converse(
+        self, requests: AsyncIterator[ConverseRequest], write: Respond, adjust: Adjust | None = None
+    ) -> None:
         """One `Converse` call, within the limits of the caller's key."""
         caller = current_caller.get()
         with caller.stream() if caller else nullcontext():
-            await self.speech.converse(requests, write)
+            await self.speech.converse(requests, write, adjust)
 
     @contextmanager
     def acting_as(self, key_name: str) -> Iterator[None]:

@@ -40,6 +40,8 @@ _FOR_THE_AGENT = ("audio", "commit", "listening", "remember", "respond", "tool_r
 
 Requests = AsyncIterator[speech_pb2.SynthesizeRequest]
 Write = Callable[[SynthesizeResponse], Awaitable[None]]
+Adjust = Callable[[SpeechOptions], SpeechOptions]
+"""Adds what another protocol can ask for and a config cannot, such as preferred voices."""
 
 
 class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
@@ -94,7 +96,9 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
     ) -> None:
         await self.converse(request_iterator, context.write)
 
-    async def converse(self, requests: AsyncIterator[ConverseRequest], write: Respond) -> None:
+    async def converse(
+        self, requests: AsyncIterator[ConverseRequest], write: Respond, adjust: Adjust | None = None
+    ) -> None:
         agent = self._agent
         if is_speech_only():
             agent, requests = None, _only_speech(requests)
@@ -106,6 +110,7 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
             async with self.drain.waiting_for_call():
                 options = await self.options(first.config.synthesis, first.config.resume.update)
                 require_headerless(options.encoding, "config.format.encoding", "a conversation")
+                options = adjust(options) if adjust else options
                 call = ConverseCall(first, options, self._server, self.drain, agent)
                 await call.serve(requests, write)
 

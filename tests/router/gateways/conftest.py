@@ -4,6 +4,8 @@ import httpx
 import openai
 import pytest
 
+from tests.router.gateways.realtime_client import RealtimeClient
+
 
 @pytest.fixture
 async def sdk():
@@ -31,3 +33,21 @@ async def http():
             return client
 
         yield make
+
+
+@pytest.fixture
+async def realtime(servers):
+    """Opens a Realtime session with the official client. It ends before the servers do."""
+    async with AsyncExitStack() as connections:
+
+        async def connect(router, key="unused", *, is_accepted=True):
+            url = f"ws://{router.http_address}/v1"
+            sdk = openai.AsyncOpenAI(websocket_base_url=url, api_key=key)
+            connections.push_async_callback(sdk.close)
+            opening = sdk.realtime.connect(model="gpt-realtime")
+            client = RealtimeClient(await connections.enter_async_context(opening))
+            if is_accepted:
+                client.session = (await client.until("session.created"))[-1].session
+            return client
+
+        yield connect

@@ -15,7 +15,6 @@ from voxroute.requests import lexicon_messages
 from voxroute.v1 import config_pb2, speech_pb2
 from voxroute.v1.voice_pb2 import VOICE_KIND_CLONE, VOICE_KIND_DESIGN
 from voxroute_core.base.errors import field_error, quoted
-from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.request.options import SpeechOptions
 from voxroute_router.fleet.fleet import Fleet
 from voxroute_router.gateways.exchange import Exchange
@@ -23,12 +22,7 @@ from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.openai import bodies
 from voxroute_router.gateways.openai.replies import StreamedReply, WholeReply
 from voxroute_router.gateways.openai.request import FORMATS, SpeechRequest
-from voxroute_router.gateways.openai.voices import (
-    alias_gender,
-    engine_with,
-    gender_number,
-    with_our_weights,
-)
+from voxroute_router.gateways.openai.voices import VoiceNames, gender_number
 from voxroute_router.gateways.openai.whole_files import FileMemory, expected_bytes
 from voxroute_router.settings import RouterSettings
 
@@ -52,9 +46,7 @@ class OpenAiApi:
         self._fleet = fleet
         self._file_memory = FileMemory()
         self._budgets = settings.model_budgets_ms
-        self._aliases = {
-            name: tuple(map(VoiceId.parse, ids)) for name, ids in settings.voice_aliases.items()
-        }
+        self._voices = VoiceNames(fleet, settings)
 
     def mount(self) -> Mount:
         endpoints = {
@@ -88,9 +80,8 @@ class OpenAiApi:
 
     async def _options(self, request: SpeechRequest) -> SpeechOptions:
         pinned = self._pinned_engine(request.model)
-        aliased = self._aliases.get(request.voice_name)
         config = config_pb2.SynthesisConfig(
-            voice=self._voice_id(request.voice_name, pinned) if aliased is None else "",
+            voice=self._voices.voice_id(request.voice_name, pinned),
             language=request.language_tag,
             gender=gender_number(request.gender),
             speed=request.speed,
@@ -118,29 +109,7 @@ class OpenAiApi:
             problem = error.message.removeprefix(f"{error.field}: ")
             raise field_error("lexicon", f"the entry {quoted(written)} {problem}") from None
         steady = not (request.budget_ms or request.strict)
-        if aliased is not None:
-            catalogs = [replica.catalog for replica in self._fleet.replicas()]
-            gender = options.gender or alias_gender(request.voice_name, aliased, catalogs)
-            options = replace(
-                options,
-                preferred_voices=aliased,
-                preferred_gender=gender,
-                gender_before_budget=True,
-            )
-        return replace(options, steady=steady)
-
-    def _voice_id(self, name: str, pinned: str | None) -> str:
-        voice = with_our_weights(name)
-        if not name or "/" in voice:
-            return voice
-        catalogs = [replica.catalog for replica in self._fleet.replicas()]
-        if engine := pinned or engine_with(voice, catalogs):
-            return f"{engine}/{voice}"
-        if not (catalogs and all(catalog.engine for catalog in catalogs)):
-            message = f"no backend that has answered so far has the voice {quoted(name)}"
-            raise VoxrouteError(grpc.StatusCode.UNAVAILABLE, message, "NO_BACKEND_READY")
-        problem = f"{quoted(name)} is no backend's voice, nor {', '.join(self._aliases)}"
-        raise field_error("voice", problem, reason="UNKNOWN_VOICE")
+        return replace(self._voices.preferring(request.voice_name, options), steady=steady)
 
     def _pinned_engine(self, model: str | None) -> str | None:
         if model is None or model in self._budgets:
@@ -180,7 +149,7 @@ class OpenAiApi:
         found = self._gateway.speech.list_voices(speech_pb2.ListVoicesRequest(language=language))
         aliases = [
             bodies.Alias(id=name, name=name, prefers=[voice.text for voice in voices])
-            for name, voices in self._aliases.items()
+            for name, voices in self._voices.aliases.items()
         ]
         presets = [
             bodies.PresetVoice(

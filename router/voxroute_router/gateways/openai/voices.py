@@ -2,14 +2,58 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+import grpc
+
+from voxroute import VoxrouteError
 from voxroute.enums import GENDER
 from voxroute.v1 import voice_pb2
+from voxroute_core.base.errors import field_error, quoted
 from voxroute_core.base.voice_id import VoiceId
+from voxroute_core.request.options import SpeechOptions
 from voxroute_core.routing.catalog import Catalog
+from voxroute_router.fleet.fleet import Fleet
 from voxroute_router.openai_names import ALIAS_GENDERS
+from voxroute_router.settings import RouterSettings
 
 _WEIGHT = re.compile(r" ?\((\d*)(\.\d+)?\)")
+
+
+class VoiceNames:
+    def __init__(self, fleet: Fleet, settings: RouterSettings) -> None:
+        self.aliases = {
+            name: tuple(map(VoiceId.parse, ids)) for name, ids in settings.voice_aliases.items()
+        }
+        self._fleet = fleet
+
+    def voice_id(self, name: str, pinned_engine: str | None = None) -> str:
+        """Empty for an alias, which only prefers some voices."""
+        if name in self.aliases:
+            return ""
+        voice = with_our_weights(name)
+        if not name or "/" in voice:
+            return voice
+        catalogs = self._catalogs()
+        if engine := pinned_engine or engine_with(voice, catalogs):
+            return f"{engine}/{voice}"
+        if not (catalogs and all(catalog.engine for catalog in catalogs)):
+            message = f"no backend that has answered so far has the voice {quoted(name)}"
+            raise VoxrouteError(grpc.StatusCode.UNAVAILABLE, message, "NO_BACKEND_READY")
+        problem = f"{quoted(name)} is no backend's voice, nor {', '.join(self.aliases)}"
+        raise field_error("voice", problem, reason="UNKNOWN_VOICE")
+
+    def preferring(self, name: str, options: SpeechOptions) -> SpeechOptions:
+        """With the preferences of that name, if it is an alias."""
+        if (voices := self.aliases.get(name)) is None:
+            return options
+        gender = options.gender or alias_gender(name, voices, self._catalogs())
+        return replace(
+            options, preferred_voices=voices, preferred_gender=gender, gender_before_budget=True
+        )
+
+    def _catalogs(self) -> list[Catalog]:
+        return [replica.catalog for replica in self._fleet.replicas()]
 
 
 def with_our_weights(voice: str) -> str:

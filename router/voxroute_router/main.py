@@ -28,7 +28,7 @@ from voxroute_router.gateways.openai.api import OpenAiApi
 from voxroute_router.gateways.openai.voices import VoiceNames
 from voxroute_router.gateways.realtime.api import RealtimeApi
 from voxroute_router.gateways.wyoming.listener import serve_wyoming
-from voxroute_router.playground.routes import Playground
+from voxroute_router.playground.routes import playground_routes
 from voxroute_router.router_service import RouterService
 from voxroute_router.settings import RouterSettings
 
@@ -61,7 +61,7 @@ async def running_router(
     server.routes += RealtimeApi(gateway, VoiceNames(fleet, router_settings)).routes()
     server.routes.append(OpenAiApi(gateway, fleet, router_settings).mount())
     if router_settings.playground:
-        server.routes += Playground(gateway, routing).routes()
+        server.routes += playground_routes()
     load_codecs()
 
     async def track_readiness() -> None:

@@ -123,7 +123,7 @@ def page_at(host, site=None):
     return {"origin": f"http://{host}", "host": host} | ({"sec-fetch-site": site} if site else {})
 
 
-@pytest.mark.parametrize("path", [SPEECH, "/playground/api/Synthesize"])
+@pytest.mark.parametrize("path", [SPEECH, "/v1/route"])
 async def test_only_the_routers_own_page_may_call_it(servers, http, path):
     _, router = await stack(servers, router={"browser_hosts": ["TTS.example.com"]})
     client, body = http(router), saying("Hi.") if path == SPEECH else {"text": "Hi."}
@@ -146,6 +146,6 @@ async def test_the_pages_files_need_no_key_and_are_all_that_is_served(servers, h
     client = http(router)
     assert "default-src 'self'" in (await client.get("/")).headers["content-security-policy"]
     assert (await client.get("/playground/main.js")).status_code == 200
-    assert (await client.post("/playground/api/ListVoices", json={})).status_code == 401
+    assert (await client.get("/v1/voices")).status_code == 401
     for path in ("/playground/routes.py", "/playground/%2e%2e", "/playground/..%2froutes.py"):
         assert (await client.get(path)).status_code in (401, 404)

@@ -20,7 +20,9 @@ async def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "these tests need Chromium on the PATH"
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=chromium)
+        yield await playwright.chromium.launch(
+            executable_path=chromium, args=["--use-fake-device-for-media-stream"]
+        )
 
 
 @shared_loop_fixture

@@ -2,12 +2,10 @@
 
 window.probe = { pieces: [], lit: [], peak: () => 0 };
 
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (when) {
-  const { context, buffer } = this;
-  probe.context = context;
-  probe.pieces.push({ when, scheduledAt: context.currentTime, samples: buffer.getChannelData(0) });
-  return start.call(this, when);
+const post = MessagePort.prototype.postMessage;
+MessagePort.prototype.postMessage = function (command, ...rest) {
+  if (command?.samples) probe.pieces.push(Array.from(command.samples));
+  return post.call(this, command, ...rest);
 };
 
 const connect = AudioNode.prototype.connect;
@@ -18,6 +16,7 @@ AudioNode.prototype.connect = function (target) {
     connect.call(this, analyser);
     connect.call(analyser, target);
     probe.peak = () => {
+      if (this.context.state === "closed") return 0;
       analyser.getFloatTimeDomainData(samples);
       return Math.max(...samples.map(Math.abs));
     };

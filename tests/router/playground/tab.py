@@ -23,6 +23,7 @@ class Tab:
         page.on("console", lambda log: log.type == "error" and tab._errors.append(log.text))
         page.on("pageerror", lambda error: tab._errors.append(str(error)))
         page.on("request", lambda request: tab._requests.append(request.url))
+        page.on("websocket", lambda socket: tab._requests.append("http" + socket.url[2:]))
         tab.text = page.get_by_role("textbox", name="Text")
         tab.budget = page.get_by_role("slider", name="Budget")
         tab.language = page.get_by_role("combobox", name="Language")
@@ -37,6 +38,12 @@ class Tab:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
+
+    async def give_key(self, key):
+        field = self.page.locator("input[type=password]")
+        await field.fill(key)
+        await field.press("Enter")
+        await expect(self.text).to_be_focused()
 
     async def speak(self, text):
         await self.text.fill(text)

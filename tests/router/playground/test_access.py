@@ -63,3 +63,12 @@ async def test_a_phone_needs_no_sideways_scrolling_and_gets_its_own_colours(visi
     assert await tab.page.evaluate(red) > 200
     await tab.page.emulate_media(color_scheme="dark")
     assert await tab.page.evaluate(red) < 50
+
+
+async def test_a_phone_brings_the_words_and_the_result_into_view(visit, servers):
+    router, _ = await tone_router(servers)
+    tab = await visit(router, viewport={"width": 360, "height": 640}, has_touch=True)
+    await tab.speak_to_the_end("Hello.")
+    parts = (tab.speech.locator(".transcript"), tab.status, tab.speech.locator(".at-server"))
+    for part in (*parts, tab.button("Interrupt")):
+        await expect(part).to_be_in_viewport(ratio=1)

@@ -1,7 +1,5 @@
 """The picture of the decision, and the choices that change it."""
 
-import asyncio
-
 from playwright.async_api import expect
 
 from tests.router.playground.tab import MARKS, quick_and_fine_router
@@ -49,7 +47,7 @@ async def test_a_language_or_a_voice_drops_the_backends_that_lack_it(visit, serv
     await expect(dropped).to_contain_text("Dropped fine")
     await tab.language.select_option(label="French (France)")
     await expect(tab.voice.get_by_role("option")).to_have_text(
-        ["Let the router choose", "fine/luc"]
+        ["Let the router choose", "luc · French (France) · fine"]
     )
     await expect(tab.text).to_have_value("Bonsoir ! Votre table pour deux est prête.")
     await expect(dropped).to_contain_text("Dropped quick does not speak fr")
@@ -63,10 +61,13 @@ async def test_a_language_or_a_voice_drops_the_backends_that_lack_it(visit, serv
 async def test_a_decision_that_comes_after_the_form_changed_is_not_shown(visit, servers):
     router, _, _ = await quick_and_fine_router(servers)
     tab = await visit(router)
-    held = asyncio.Queue()
-    await tab.page.route("**/Synthesize", lambda route: held.put_nowait(route))
-    await tab.speak("One two.")
-    await tab.voice.select_option("quick/tone")
-    await (await held.get()).continue_()
+    await tab.text.fill("One two.")
+    await expect(tab.voice).to_contain_text("quick")
+    # In one task, so that no answer can come between the two.
+    await tab.voice.evaluate("""(voice) => {
+        voice.form.requestSubmit();
+        voice.value = "quick/tone";
+        voice.dispatchEvent(new Event("input", {bubbles: true}));
+    }""")
     await expect(tab.status).to_contain_text("spoke for")
     await expect(tab.decision.get_by_role("status")).to_contain_text("quick/tone would speak")

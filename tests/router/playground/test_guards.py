@@ -30,9 +30,12 @@ async def test_a_key_is_asked_for_and_kept_for_the_tab_only(visit, servers):
     await field.fill(KEY)
     await field.press("Enter")
     await expect(tab.text).to_be_focused()
+    keyed = []
+    page.on("request", lambda sent: KEY in str(sent.headers) and keyed.append(sent.url))
     await page.reload()
     await tab.speak_to_the_end("Hello.")
     assert engine.words == ["Hello."]
+    assert set(keyed) == {f"{tab.url}v1/tokens"}
     assert await page.context.storage_state() == {"cookies": [], "origins": []}
 
     other = await page.context.new_page()
@@ -41,6 +44,21 @@ async def test_a_key_is_asked_for_and_kept_for_the_tab_only(visit, servers):
     await tab.button("Forget key").click()
     await page.reload()
     await expect(field).to_be_visible()
+
+
+async def test_interrupt_stays_reachable_while_a_key_is_asked_for(visit, servers):
+    router, engine = await tone_router(servers)
+    tab = await visit(router, refusals=[401])
+    engine.hold()
+    engine.permits.release(2)
+    await tab.speak("One two three four.")
+    await expect(tab.speech.locator("mark")).to_have_text("two")
+    # As a router answers once its operator has given it keys.
+    refusal = {"code": 16, "reason": "API_KEY_MISSING", "message": "send a key"}
+    await tab.page.route("**/v1/backends", lambda route: route.fulfill(status=401, json=refusal))
+    await expect(tab.page.get_by_text("This server needs an API key")).to_be_visible()
+    await tab.button("Interrupt").click(timeout=5000)
+    await expect(tab.status).to_contain_text("Interrupted")
 
 
 async def test_markup_from_the_user_or_the_server_stays_text(visit, servers):
@@ -59,7 +77,7 @@ async def test_markup_from_the_user_or_the_server_stays_text(visit, servers):
         await route.fulfill(status=response.status, content_type="application/json", body=body)
 
     assert await tab.page.locator("main img, #injected").count() == 0
-    await tab.page.route("**/playground/api/*", rename)
+    await tab.page.route("**/v1/*", rename)
     await tab.page.reload()
     for part in (tab.voice, tab.decision, tab.fleet, tab.comparison):
         await expect(part).to_contain_text("bold</b> &amp;")
@@ -77,33 +95,32 @@ def other_site(tmp_path):
         server.shutdown()
 
 
-POST = """([url, type, mode]) =>
-    fetch(url, {method: "POST", mode, headers: {"Content-Type": type}, body: '{"text": "Hello."}'})
-        .then(async (response) => [response.type, await response.text()], () => ["failed", ""])"""
+SPEAK = """(url) => new Promise((resolve) => {
+    const socket = new WebSocket(url, "voxroute.v1.json");
+    const turn = [{begin: {}}, {text: "Hello."}].map((input) => ({turnId: "1", ...input}));
+    const frames = [{config: {}}, ...turn].map((frame) => JSON.stringify(frame));
+    socket.onopen = () => [...frames, ""].forEach((frame) => socket.send(frame));
+    socket.onclose = ({code}) => resolve(code);
+})"""
 
 
 async def test_a_page_on_another_port_cannot_drive_it(browser, servers, other_site):
     router, engine = await tone_router(servers)
     home = f"http://{router.http_address}/"
-    url = f"{home}playground/api/Synthesize"
+    url = f"ws://{router.http_address}/v1/converse"
     async with await browser.new_context() as context:
         page = await context.new_page()
         logged = []
         page.on("console", lambda log: logged.append(log.text))
         await page.goto(other_site)
-        assert await page.evaluate(POST, [url, "application/json", "cors"]) == ["failed", ""]
-        # Browsers send this kind without asking first, so the router must refuse it.
-        async with page.expect_response(url) as answer:
-            await page.evaluate(POST, [url, "text/plain", "no-cors"])
-        assert (await answer.value).status == 403
+        assert await page.evaluate(SPEAK, url) == 1006  # The handshake is refused.
 
         await page.locator("iframe").evaluate("(frame, url) => { frame.src = url; }", home)
         await eventually(lambda: any("frame-ancestors" in line for line in logged))
         assert engine.requests == []
 
         await page.goto(home)
-        _, body = await page.evaluate(POST, [url, "application/json", "cors"])
-        assert "finished" in body
+        assert await page.evaluate(SPEAK, url) == 1000
         assert engine.words == ["Hello."]
 
 
@@ -113,4 +130,3 @@ async def test_it_can_be_switched_off(browser, servers):
         assert (await context.request.get("/healthz")).ok
         for path in ("/", "/playground/main.js"):
             assert (await context.request.get(path)).status == 404
-        assert (await context.request.post("/playground/api/Route", data={})).status == 404

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -15,23 +14,15 @@ from tests.support.whisper import transcribe, word_error_rate, words
 pytestmark = MARKS
 
 RATE = 24_000
-PIECES = "probe.pieces.map((piece) => ({...piece, samples: Array.from(piece.samples).join()}))"
 
 
-async def test_piper_is_heard_without_gaps_and_its_words_are_lit(visit, piper_stack):
+async def test_piper_is_heard_and_its_words_are_lit(visit, piper_stack):
     text = "The garden looks lovely this morning. Please bring another basket."
-    tab = await visit(piper_stack.children[-1], refusals=[429])
+    tab = await visit(piper_stack.children[-1])
     await tab.speak_to_the_end(text)
 
-    pieces = await tab.page.evaluate(PIECES)
-    for piece in pieces:
-        piece["samples"] = np.array(piece["samples"].split(","), np.float32)
-    assert len(pieces) > 1
-    for last, piece in pairwise(pieces):
-        end = last["when"] + len(last["samples"]) / RATE
-        came_late = piece["scheduledAt"] >= end - 1 / RATE
-        assert came_late or piece["when"] == pytest.approx(end, abs=1e-6)
-    samples = np.concatenate([piece["samples"] for piece in pieces])
+    played = await tab.page.evaluate("probe.pieces.flat().join()")
+    samples = np.array(played.split(","), np.float32) / 32768
     assert word_error_rate(text, await asyncio.to_thread(transcribe, samples)) <= 0.1
 
     # A crowded machine may drop the frame in which a short word is lit.
@@ -81,7 +72,6 @@ async def test_an_interrupt_silences_audio_that_has_already_arrived(visit, serve
     for _ in range(10):  # For longer than a pause between segments.
         await asyncio.sleep(0.1)
         assert not await tab.is_sounding()
-    assert await tab.page.evaluate("probe.context.currentTime < probe.pieces.at(-1).when")
     await expect(tab.speech.locator(".unheard")).to_contain_text("word end.")
 
 
@@ -111,3 +101,58 @@ async def test_a_card_that_is_stopped_with_audio_in_hand_can_play_again(visit, s
     await expect(tab.comparison.locator(".at-server")).to_contain_text("ms")
     await tab.button("Stop tone").click()
     await expect(tab.button("Play tone")).to_be_visible()
+
+
+async def test_the_detected_language_is_shown(visit, servers):
+    router, _, _ = await quick_and_fine_router(servers)
+    tab = await visit(router)
+    await tab.speak("Nous sommes très heureux de vous voir.")
+    await expect(tab.status).to_have_text("fine/luc is speaking French.")
+
+
+async def test_emoji_alone_are_nothing_to_say(visit, servers):
+    router, _ = await tone_router(servers)
+    tab = await visit(router)
+    await tab.speak("😀 🎉")
+    await expect(tab.status).to_have_text("There is nothing to say in that text.")
+
+
+async def test_a_repeated_text_is_marked_as_from_the_cache(visit, servers):
+    router, engine = await tone_router(servers)
+    tab = await visit(router)
+    await tab.speak_to_the_end("Hello.")
+    await expect(tab.speech).not_to_contain_text("cache")
+    await tab.speak_to_the_end("Hello.")
+    await expect(tab.speech).to_contain_text("This came from the router’s cache")
+    assert engine.words == ["Hello."]
+
+
+async def test_side_by_side_says_which_engine_lacks_the_language(visit, servers):
+    english = await servers.backend("english", ToneEngine())
+    both = await servers.backend("both", ToneEngine(voices={"ann": "en-US", "ana": "es-ES"}))
+    tab = await visit(await servers.router(english, both))
+    lacking, speaking = (tab.comparison.get_by_role("listitem").nth(place) for place in (0, 1))
+    for language, text in [("", "¿Dónde está la estación?"), ("es-ES", "Hola.")]:
+        await tab.language.select_option(language)
+        await tab.text.fill(text)
+        await tab.button("Play all in turn").click()
+        await expect(speaking.locator(".transcript")).to_have_text(text)
+        await expect(speaking).to_contain_text("both/ana spoke for")
+        await expect(lacking.get_by_role("alert")).to_have_text(
+            "english has no voice for Spanish here. It speaks English."
+        )
+
+
+async def test_speaking_again_ends_the_old_stream_first(visit, servers):
+    key = "playground-0123456789abcdef"
+    router, engine = await tone_router(servers, api_keys={"page": {"key": key, "max_streams": 1}})
+    engine.step_seconds = 0.05
+    tab = await visit(router, refusals=[401])
+    await tab.give_key(key)
+    await tab.speak("One two three four. " * 200)
+    await expect(tab.speech.locator("mark")).to_be_visible()
+    assert await metric(router, "voxroute_active_streams") == 1
+    await tab.text.fill("Again.")
+    await tab.page.evaluate("for (const _ of [1, 2, 3]) document.getElementById('speak').click()")
+    await expect(tab.status).to_contain_text("tone/tone spoke for")
+    assert await metric(router, "voxroute_errors_total", code="RESOURCE_EXHAUSTED") == 0

@@ -1,8 +1,9 @@
 // The same text on each engine, one card for each.
 
+import { interrupt } from "./calls.js";
 import { byId, element } from "./dom.js";
 import { currentRequest } from "./request-form.js";
-import { interrupt, speak } from "./speech.js";
+import { speak } from "./speech.js";
 import { SpeechView } from "./speech-view.js";
 
 const cards = new Map();
@@ -34,9 +35,8 @@ function addCard(engine) {
   }
 
   async function play() {
-    if (!byId("request").reportValidity()) return false;
-    const { text, config } = currentRequest();
-    const request = { text, config: { language: config.language, routing: { engines: [engine] } } };
+    const { text, options } = currentRequest();
+    const request = { text, options: { language: options.language, backend: engine } };
     plays += 1;
     label();
     const ended = await speak(request, view, { mayWait: true });

@@ -1,17 +1,21 @@
 // The router's backends, with their state and load.
 
 import { bar, byId, element, setChildren, setText } from "./dom.js";
-import { counted, dotted, hardwareName } from "./wording.js";
+import { BackendState } from "./generated/voxroute.js";
+import { counted, dotted, hardwareName, sentence } from "./wording.js";
 
 const STATES = {
-  BACKEND_STATE_READY: "Ready",
-  BACKEND_STATE_LOADING: "Loading",
-  BACKEND_STATE_DOWN: "Down",
-  BACKEND_STATE_DRAINING: "Shutting down",
-  BACKEND_STATE_EJECTED: "Left out after failures",
+  READY: "Ready",
+  LOADING: "Loading",
+  DOWN: "Down",
+  DRAINING: "Shutting down",
+  EJECTED: "Left out after failures",
 };
 
-export const isReady = ({ status }) => status?.state === "BACKEND_STATE_READY";
+// The router's own words, which quote gRPC, are the row's tooltip.
+const TROUBLES = { DOWN: "The router gets no answer from it." };
+
+export const isReady = ({ status }) => status?.state === BackendState.READY;
 
 export function drawFleet(backends) {
   setText(
@@ -22,9 +26,10 @@ export function drawFleet(backends) {
 }
 
 function backendRow(backend) {
-  const { address, error, status: { state = "", capabilities = {}, streams = [] } = {} } = backend;
-  const { engine = "Unknown engine", hardware, voices = [] } = capabilities;
-  const load = streams.reduce((sum, { utilization = 0 }) => sum + utilization, 0);
+  const { address, error, status: { capabilities = {}, streams = [] } = {} } = backend;
+  const { engine, hardware, voices = [] } = capabilities;
+  const state = BackendState[backend.status?.state];
+  const load = streams.reduce((sum, { utilization }) => sum + utilization, 0);
   const work = streams.length
     ? `${counted(streams.length, "stream")}, ${Math.round(load * 100)}% load`
     : "idle";
@@ -42,8 +47,8 @@ function backendRow(backend) {
   return element(
     "li",
     { "data-state": state },
-    element("div", { class: "spread" }, element("strong", {}, engine), condition),
+    element("div", { class: "spread" }, element("strong", {}, engine || "Unknown engine"), condition),
     element("div", { class: "spread" }, element("span", { class: "hint" }, facts), bar(load)),
-    error ? element("p", { class: "hint" }, error) : "",
+    error ? element("p", { class: "hint", title: error }, TROUBLES[state] ?? sentence(error)) : "",
   );
 }

@@ -1,19 +1,18 @@
 // The API key: asked for when the server refuses a call, and kept in this tab's session storage.
 
 import { byId, setText } from "./dom.js";
+import { recall, store } from "./storage.js";
 
-const ITEM = "voxroute-api-key";
 const form = byId("key-form");
-let key = withStorage((storage) => storage.getItem(ITEM));
+let key = recall("api-key");
 
-export const authorization = () => (key ? { Authorization: `Bearer ${key}` } : {});
+export const currentKey = () => key;
 export const isAskingForKey = () => !form.hidden;
 
 export function askForKey() {
   if (isAskingForKey()) return;
   setText(byId("key-problem"), key ? "The server did not accept that key." : "");
   keep(null);
-  byId("workspace").hidden = true;
   form.hidden = false;
   byId("key").focus();
 }
@@ -22,8 +21,9 @@ export function followKey({ onGiven, onForgotten }) {
   byId("forget-key").hidden = !key;
   byId("forget-key").addEventListener("click", () => {
     keep(null);
-    askForKey();
     onForgotten();
+    byId("workspace").hidden = true;
+    askForKey();
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -36,14 +36,6 @@ export function followKey({ onGiven, onForgotten }) {
 
 function keep(value) {
   key = value;
-  withStorage((storage) => (key ? storage.setItem(ITEM, key) : storage.removeItem(ITEM)));
+  store("api-key", key);
   byId("forget-key").hidden = !key;
-}
-
-function withStorage(use) {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return null; // Site data is blocked, so the key lasts until the page is reloaded.
-  }
 }

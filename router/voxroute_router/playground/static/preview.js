@@ -1,7 +1,7 @@
 // Keeps the decision in step with the form, through `Route`, until a real one takes its place.
 
-import { call } from "./api.js";
-import { drawDecision, drawRefusal } from "./decision-chart.js";
+import { client } from "./client.js";
+import { drawDecision, drawRefusal, drawTakeover } from "./decision-chart.js";
 import { currentRequest } from "./request-form.js";
 
 let showsRealDecision = false;
@@ -13,9 +13,11 @@ export function preview() {
   refreshPreview();
 }
 
-export function showRealDecision(decision, budgetMs) {
+/** From a `started` or a `rerouted` event. */
+export function showRealRouting(event, budgetMs) {
   showsRealDecision = true;
-  drawDecision(decision, budgetMs, { isPreview: false });
+  if (event.type === "rerouted") drawTakeover(event);
+  else drawDecision(event.decision, budgetMs, { isPreview: false });
 }
 
 /** One call is in flight at a time, and the last always has the newest form. */
@@ -25,11 +27,12 @@ export async function refreshPreview() {
   isAsking = true;
   while (isStale && !showsRealDecision) {
     isStale = false;
-    const request = currentRequest();
-    const { decision, error } = await call("Route", request).catch((error) => ({ error }));
-    if (showsRealDecision) break;
-    if (error) drawRefusal(error);
-    else drawDecision(decision, request.config.routing.budgetMs, { isPreview: true });
+    const { text, options } = currentRequest();
+    const draw = await client.route(text, options).then(
+      (decision) => () => drawDecision(decision, options.budgetMs, { isPreview: true }),
+      (error) => () => drawRefusal(error),
+    );
+    if (!showsRealDecision) draw();
   }
   isAsking = false;
 }

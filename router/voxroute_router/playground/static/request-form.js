@@ -1,13 +1,17 @@
 // The text, language, voice and budget that the user has chosen.
 
 import { byId, element, setChildren, setText } from "./dom.js";
+import { Gender, VoiceKind } from "./generated/voxroute.js";
+import { isWithin, languageName, primary } from "./languages.js";
 import { SAMPLES } from "./samples.js";
-import { milliseconds } from "./wording.js";
+import { recall, store } from "./storage.js";
+import { dotted, milliseconds } from "./wording.js";
 
-// The slider's stops. To the router, 0 is no budget.
+// The slider's stops. 0 is no budget.
 const BUDGETS_MS = [25, 50, 75, 100, 150, 200, 300, 400, 500, 750, 1000, 1500, 2000, 3000, 5000, 0];
 const FIRST_BUDGET_MS = 1000;
-const MADE_TO_ORDER = ["VOICE_KIND_CLONE", "VOICE_KIND_DESIGN"];
+const MADE_TO_ORDER = [VoiceKind.CLONE, VoiceKind.DESIGN];
+const GENDERS = { [Gender.FEMALE]: "female", [Gender.MALE]: "male" };
 
 const [form, text, language, voice, budget] = [
   "request",
@@ -16,15 +20,11 @@ const [form, text, language, voice, budget] = [
   "voice",
   "budget",
 ].map(byId);
-const languageNames = new Intl.DisplayNames("en", {
-  type: "language",
-  languageDisplay: "standard",
-});
 let voices = [];
 
 export function currentRequest() {
-  const routing = { budgetMs: BUDGETS_MS[budget.value] };
-  return { text: text.value, config: { language: language.value, voice: voice.value, routing } };
+  const budgetMs = BUDGETS_MS[budget.value] || undefined;
+  return { text: text.value, options: { language: language.value, voice: voice.value, budgetMs } };
 }
 
 export function followForm({ onChange, onSubmit }) {
@@ -33,27 +33,29 @@ export function followForm({ onChange, onSubmit }) {
     max: BUDGETS_MS.length - 1,
     value: BUDGETS_MS.indexOf(FIRST_BUDGET_MS),
   });
-  text.value = SAMPLES.en;
+  text.value = recall("text") ?? SAMPLES.en;
   showBudget();
   offerVoices([]);
 
   budget.addEventListener("input", showBudget);
   language.addEventListener("input", changeLanguage);
+  form.addEventListener("input", () => store("text", text.value));
   form.addEventListener("input", onChange);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     onSubmit();
   });
-  form.addEventListener("keydown", (event) => {
+  document.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    if (byId("workspace").hidden || byId("key-form").contains(event.target)) return;
     event.preventDefault();
-    form.requestSubmit();
+    onSubmit();
   });
 }
 
 export function offerVoices(listed) {
   voices = listed.filter(({ kind }) => !MADE_TO_ORDER.includes(kind));
-  const tags = new Set(voices.flatMap(({ languages = [] }) => languages));
+  const tags = new Set(voices.flatMap(({ languages }) => languages));
   const named = [...tags].map((tag) => [tag, languageName(tag)]);
   fill(
     language,
@@ -71,9 +73,9 @@ function changeLanguage() {
 }
 
 function suitableVoices() {
-  const wanted = primary(language.value);
+  const wanted = language.value;
   return voices.filter(
-    ({ languages = [] }) => !wanted || languages.some((tag) => primary(tag) === wanted),
+    ({ languages }) => !wanted || languages.some((tag) => isWithin(tag, wanted)),
   );
 }
 
@@ -81,8 +83,14 @@ function fillVoices() {
   fill(
     voice,
     "Let the router choose",
-    suitableVoices().map(({ id }) => [id, id]),
+    suitableVoices().map((each) => [each.id, voiceLabel(each)]),
   );
+}
+
+function voiceLabel({ id, displayName, accent, gender, languages }) {
+  const [engine, name] = id.split("/");
+  const origin = accent || (languages.length === 1 && languageName(languages[0]));
+  return dotted(displayName || name, origin, GENDERS[gender], engine);
 }
 
 /** A choice whose backend has gone stays chosen, so that the router can say what is wrong. */
@@ -102,16 +110,4 @@ function showBudget() {
   const words = budgetMs ? milliseconds(budgetMs) : "No budget";
   setText(byId("budget-value"), words);
   budget.setAttribute("aria-valuetext", words);
-}
-
-function primary(tag) {
-  return tag.split("-")[0];
-}
-
-function languageName(tag) {
-  try {
-    return languageNames.of(tag);
-  } catch {
-    return tag; // Browsers know only some forms of BCP 47.
-  }
 }

@@ -1,94 +1,112 @@
-// Streams a request into the player and a view. One speech is heard at a time.
+// Speaks a request, and shows it in a view.
 
-import { synthesize } from "./api.js";
-import { byId } from "./dom.js";
-import { Player, SAMPLE_RATE } from "./player.js";
-
-const FORMAT = { encoding: "AUDIO_ENCODING_PCM_S16LE", sampleRateHz: SAMPLE_RATE };
-
-let current = null;
-
-export function interrupt() {
-  if (!current) return;
-  const { player, view, cancellation } = current;
-  view.interrupted(player.heardSeconds);
-  player.stop();
-  cancellation.abort();
-  setCurrent(null);
-}
+import { call, takeOver } from "./calls.js";
 
 /**
  * Resolves to false if the speech was interrupted. With `mayWait`, what is refused as live speech
  * is computed as batch work and played when it is whole.
  */
-export async function speak(request, view, { onDecision = () => {}, mayWait = false } = {}) {
-  interrupt();
-  const speech = { player: new Player(), view, cancellation: new AbortController(), onDecision };
-  const { player, cancellation } = speech;
-  setCurrent(speech);
-  view.begin(request.text);
-  lightWords(speech);
-
-  const failure = await stream(speech, request)
-    .catch((error) => {
-      if (!(mayWait && error.reason === "NO_CAPACITY" && !player.receivedSeconds)) throw error;
+export function speak({ text, options }, view, { onRouting = () => {}, mayWait = false } = {}) {
+  return takeOver(async (signal) => {
+    view.begin(text);
+    const speech = new Speech(text, view, onRouting, signal);
+    let failure = await speech.play(options);
+    if (mayWait && failure?.reason === "NO_CAPACITY" && !speech.heardSeconds && !signal.aborted) {
       view.note("Too busy or too slow for live speech, so it is computed first and then played.");
-      return stream(speech, request, { batch: true });
-    })
-    .catch((error) => error);
-  await player.drained(); // Audio that came before a failure is still good.
-
-  if (cancellation.signal.aborted) return false;
-  if (failure) view.failed(failure, player.receivedSeconds);
-  else view.finished(player.receivedSeconds);
-  setCurrent(null);
-  return true;
+      failure = await speech.play({ ...options, batch: true });
+    }
+    if (signal.aborted) return false;
+    if (failure) view.failed(failure, speech.heardSeconds, { engine: options.backend });
+    else view.finished(speech.heardSeconds);
+    return true;
+  });
 }
 
-async function stream(
-  { player, view, cancellation, onDecision },
-  { config, text },
-  { batch = false } = {},
-) {
-  const routing = { ...config.routing, priority: batch ? "PRIORITY_BATCH" : "PRIORITY_LIVE" };
-  const request = { config: { ...config, routing, format: FORMAT }, text };
-  const play = (data) => {
-    cancellation.signal.throwIfAborted();
-    view.playing();
-    return player.add(data);
-  };
-  const held = [];
-  const sentAt = performance.now();
-  let hasAudio = false;
+class Speech {
+  heardSeconds = 0;
+  #text;
+  #view;
+  #onRouting;
+  #signal;
+  #conversation = null;
+  #sentAt = null;
+  #failure;
 
-  for await (const event of synthesize(request, cancellation.signal)) {
-    if (event.started) {
-      view.started(event.started);
-      if (event.started.decision) onDecision(event.started.decision);
-    } else if (event.wordTimes) {
-      view.transcript.addWords(event.wordTimes.words ?? []);
-    } else if (event.audio?.data) {
-      if (!hasAudio) view.firstAudio(performance.now() - sentAt);
-      hasAudio = true;
-      if (batch) held.push(event.audio.data);
-      else await play(event.audio.data);
-    } else if (event.rerouted) {
-      view.rerouted(event.rerouted);
-    } else if (event.finished) {
-      view.measured(event.finished);
+  constructor(text, view, onRouting, signal) {
+    this.#text = text;
+    this.#view = view;
+    this.#onRouting = onRouting;
+    this.#signal = signal;
+    signal.addEventListener("abort", () => {
+      this.#follow();
+      view.interrupted(this.heardSeconds);
+    });
+  }
+
+  /** Resolves once all its audio has been played: to its failure, if it had one. */
+  async play(options) {
+    this.#failure = undefined;
+    const onOpen = (conversation) => {
+      this.#conversation = conversation;
+      if (options.batch) conversation.pause();
+      this.#sentAt = performance.now();
+      conversation.say(this.#text);
+      conversation.end();
+      this.#animate();
+    };
+    const onEvent = (event) => this.#receive(event);
+    const lost = await call(options, this.#signal, { onOpen, onEvent }).catch((error) => error);
+    this.#conversation = null;
+    return this.#failure ?? lost;
+  }
+
+  #receive(event) {
+    const view = this.#view;
+    switch (event.type) {
+      case "started":
+        view.started(event);
+        if (event.decision) this.#onRouting(event);
+        break;
+      case "wordTimes":
+        view.transcript.addWords(event.words);
+        break;
+      case "audio":
+        if (this.#sentAt !== null) view.firstAudio(performance.now() - this.#sentAt);
+        this.#sentAt = null;
+        break;
+      case "switched":
+        view.switched(event);
+        break;
+      case "rerouted":
+        view.rerouted(event);
+        this.#onRouting(event);
+        break;
+      case "finished":
+        view.measured(event);
+        this.#conversation.resume();
+        break;
+      case "turnFailed":
+        this.#failure = event.error;
+        this.#conversation.resume(); // Audio that came before a failure is still good.
+        break;
+      case "word": // A hidden tab gets no animation frames.
+        this.#follow();
+        break;
+      case "playbackEnded":
+        this.heardSeconds = event.playedMs / 1000;
+        break;
     }
   }
-  for (const data of held) await play(data);
-}
 
-function lightWords(speech) {
-  if (speech !== current) return;
-  speech.view.transcript.light(speech.player.heardSeconds);
-  requestAnimationFrame(() => lightWords(speech));
-}
+  #animate() {
+    if (!this.#conversation || this.#signal.aborted) return;
+    this.#follow();
+    requestAnimationFrame(() => this.#animate());
+  }
 
-function setCurrent(speech) {
-  current = speech;
-  // `disabled` would throw the keyboard's focus off the button.
-  byId("interrupt").setAttribute("aria-disabled", String(!speech));
+  #follow() {
+    const playedMs = this.#conversation?.position?.playedMs ?? 0;
+    this.heardSeconds = Math.max(this.heardSeconds, playedMs / 1000);
+    this.#view.playing(this.heardSeconds);
+  }
 }

@@ -7,13 +7,12 @@ const TRAILER = /^[\p{Pe}\p{Pf}\s.,;:!?…"'。，、；：！？।]$/u;
 
 export class Transcript {
   node = element("p", { class: "transcript", dir: "auto" });
-  /** The server's spans count code points, and JavaScript's strings do not. */
-  #points = [];
+  #text = "";
   #words = [];
   #begun = 0;
 
   reset(text) {
-    this.#points = Array.from(text);
+    this.#text = text;
     this.#words = [];
     this.#begun = 0;
     this.node.replaceChildren(element("span", { class: "to-come" }, text));
@@ -23,21 +22,14 @@ export class Transcript {
   }
 
   addWords(words) {
-    for (const { textStart = 0, textEnd = 0, startSeconds = 0, endSeconds = 0 } of words) {
-      this.#words.push({
-        start: Number(textStart),
-        end: Number(textEnd),
-        startSeconds,
-        endSeconds,
-      });
-    }
+    this.#words.push(...words);
   }
 
   light(heardSeconds) {
     const before = this.#begun;
     while (this.#words[this.#begun]?.startSeconds < heardSeconds) this.#begun += 1;
     if (this.#begun === before) return;
-    const { start, end } = this.#words[this.#begun - 1];
+    const { textStart: start, textEnd: end } = this.#words[this.#begun - 1];
     const word = element("mark", {}, this.#slice(start, end));
     const rest = element("span", { class: "to-come" }, this.#slice(end));
     this.node.replaceChildren(this.#slice(0, start), word, rest);
@@ -54,8 +46,8 @@ export class Transcript {
     const heard = this.#words.filter(
       (word) => word.startSeconds + word.endSeconds <= 2 * heardSeconds,
     );
-    let end = heard.at(-1)?.end ?? 0;
-    while (end && TRAILER.test(this.#points[end] ?? "")) end += 1;
+    let end = heard.at(-1)?.textEnd ?? 0;
+    while (end && TRAILER.test(this.#text[end] ?? "")) end += 1;
     const label = (text) => element("span", { class: "for-readers" }, text);
     this.node.replaceChildren(
       label("Heard: "),
@@ -67,6 +59,6 @@ export class Transcript {
   }
 
   #slice(start, end) {
-    return this.#points.slice(start, end).join("");
+    return this.#text.slice(start, end);
   }
 }

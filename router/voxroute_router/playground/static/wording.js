@@ -1,24 +1,22 @@
-// The API's figures, enums and failures in plain words.
+// The API's figures and enums in plain words.
 
-const HARDWARE = { HARDWARE_CPU: "CPU", HARDWARE_CUDA: "NVIDIA GPU", HARDWARE_METAL: "Apple GPU" };
+import { Hardware } from "./generated/voxroute.js";
 
-// For failures whose own message is written for a programmer.
-const FAILURES = {
-  NO_CAPACITY:
-    "Every engine is too busy or too slow for live speech just now. Try again in a moment.",
-  BACKEND_LOST: "The backend stopped answering, and no other could take over.",
-};
+const HARDWARE = { CPU: "CPU", CUDA: "NVIDIA GPU", METAL: "Apple GPU" };
 
 const REROUTE_CAUSES = {
   BACKEND_LOST: "The backend was lost",
   BACKEND_STALLED: "The backend stalled",
   DRAINING: "The backend is shutting down",
+  NO_BACKEND_READY: "The voice lost its backend",
+  OVER_BUDGET: "The voice became too slow",
 };
 
 export const milliseconds = (value) => `${Math.ceil(value)} ms`;
 export const seconds = (value) => `${value.toFixed(1)} s`;
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-export const hardwareName = (hardware) => HARDWARE[hardware] ?? "";
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+export const hardwareName = (hardware) => HARDWARE[Hardware[hardware]] ?? "";
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 export function sentence(text) {
@@ -27,10 +25,8 @@ export function sentence(text) {
   return /[.!?]$/.test(opened) ? opened : `${opened}.`;
 }
 
-export const failureInWords = (error) => FAILURES[error.reason] ?? sentence(error.message);
-
-export function rerouteInWords({ cause, chosen, voiceChanged, atSeconds = 0 }) {
-  const why = REROUTE_CAUSES[cause.reason] ?? `The backend failed (${cause.message})`;
+export function rerouteInWords({ cause, chosen, voiceChanged, atSeconds }) {
+  const why = REROUTE_CAUSES[cause.reason] ?? "The backend failed";
   const voice = voiceChanged ? `another voice, ${chosen.voice}` : "the same voice";
   return `${why} at ${seconds(atSeconds)}. Speech goes on from ${chosen.address} in ${voice}.`;
 }

@@ -1,6 +1,8 @@
 export * from "../common.js";
+export { BackendState } from "../gen/voxroute/v1/backend_pb.js";
 export { Hardware } from "../gen/voxroute/v1/config_pb.js";
 export type { Replica } from "../gen/voxroute/v1/router_pb.js";
+export { VoiceKind } from "../gen/voxroute/v1/voice_pb.js";
 export { type Client, type ClientOptions, connect } from "./client.js";
 export type { Conversation, ConversationOptions, Listening } from "./conversation.js";
 export type * from "./events.js";

@@ -8,6 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.router.playground.tab import MARKS, quick_and_fine_router, tone_router
+from tests.support.fakes import ToneEngine
 from tests.support.servers import eventually, metric
 from tests.support.whisper import transcribe, word_error_rate, words
 

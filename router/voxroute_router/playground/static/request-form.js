@@ -88,9 +88,9 @@ function fillVoices() {
 }
 
 function voiceLabel({ id, displayName, accent, gender, languages }) {
-  const [engine, name] = id.split("/");
+  const [engine] = id.split("/");
   const origin = accent || (languages.length === 1 && languageName(languages[0]));
-  return dotted(displayName || name, origin, GENDERS[gender], engine);
+  return dotted(displayName || id.slice(engine.length + 1), origin, GENDERS[gender], engine);
 }
 
 /** A choice whose backend has gone stays chosen, so that the router can say what is wrong. */

@@ -12,7 +12,7 @@ from websockets.asyncio.client import connect
 import voxroute
 from examples import twilio_bridge
 from tests.core.agent.calls import encoded, pause
-from tests.core.agent.endpoints import dialogue
+from tests.core.agent.endpoints import dialogue, transcription
 from tests.examples.twilio_stand_in import CALL, FRAME_BYTES, Twilio
 from tests.support.fakes import ToneEngine
 from tests.support.servers import eventually, hear, metric
@@ -85,6 +85,26 @@ async def test_barge_in_clears_the_line_and_cleared_audio_is_not_marked(
     assert LONG_GREETING.startswith(heard)
     assert len("We are open") <= len(heard) < len(LONG_GREETING.strip())
     assert (role, question.startswith("Question")) == ("user", True)
+
+
+async def test_an_acknowledgement_does_not_clear_the_line(serve, recogniser, speech, monkeypatch):
+    handled, events = [], voxroute.Conversation.__aiter__
+
+    async def record(call):
+        async for event in events(call):
+            yield event
+            handled.append(type(event))
+
+    monkeypatch.setattr(voxroute.Conversation, "__aiter__", record)
+    recogniser.answer = lambda _: transcription("Mm hmm.")
+    async with phone(await serve(), LONG_GREETING) as twilio:
+        await eventually(lambda: "turn-1:2000" in twilio.buffer)
+        await twilio.say(encoded(np.concatenate([speech[:9600], pause(3)]), "mulaw", 8000))
+        await eventually(lambda: voxroute.Transcript in handled)
+        await twilio.send("stop", CALL)
+        await twilio.socket.wait_closed()
+    assert voxroute.SpeechStarted in handled
+    assert twilio.clears == 0
 
 
 async def test_stop_ends_the_conversation(servers, serve, monkeypatch):

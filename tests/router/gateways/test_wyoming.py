@@ -223,7 +223,7 @@ async def test_a_silent_client_is_dropped(home, setting, messages):
 
 
 async def test_a_client_that_does_not_read_is_dropped(home):
-    await home.start(max_idle_seconds=0.3)
+    await home.start(max_idle_seconds=0.3, phrase_cache_mb=0)
     with socket.socket() as deaf:
         deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         deaf.connect(("127.0.0.1", home.port))

@@ -3,6 +3,7 @@
 # The imported fixtures are named again as arguments.
 # ruff: noqa: F811
 
+import numpy as np
 import pytest
 
 from tests.core.agent.calls import encoded, pause
@@ -14,10 +15,12 @@ from tests.core.agent.endpoints import (
     delta,
     dialogue,
     stream,
+    transcription,
 )
 from tests.engines.upstream.speech_server import HANG, Reply
 from tests.router.gateways.realtime_client import kinds
 from tests.support.fakes import ToneEngine
+from tests.support.servers import eventually
 from voxroute_core.agent.loading import loaded_agent
 from voxroute_core.agent.settings import AgentSettings
 
@@ -153,6 +156,29 @@ async def test_speech_interrupts_a_response(client, llm, speech):
     assert "input_audio_buffer.speech_started" in kinds(events)
     assert events[-1].response.status_details.reason == "turn_detected"
     assert (await client.until("response.done"))[-1].response.status == "completed"
+
+
+async def test_an_acknowledgement_gives_no_event(client, llm, recogniser, speech):
+    """Both utterances are short, so only their words tell them apart."""
+    recogniser.script(transcription("Mm hmm."), transcription("Stop."))
+    await begin_endless_response(client, llm)
+    twice = np.concatenate([pause(0.5), speech[:9000], pause(2)] * 2)
+    await client.append(encoded(twice, rate=24_000))
+    events = await client.until(TRANSCRIBED)
+    (started,) = (e for e in events if e.type == "input_audio_buffer.speech_started")
+    (committed,) = (e for e in events if e.type == "input_audio_buffer.committed")
+    assert started.audio_start_ms > 3000
+    assert (events[-1].item_id, events[-1].transcript) == (committed.item_id, "Stop.")
+    assert kinds(events).index(started.type) < kinds(events).index("response.done")
+
+
+async def test_a_cancelled_response_stops_the_model(client, llm):
+    await begin_endless_response(client, llm)
+    await client.send("response.cancel")
+    response = (await client.until("response.done"))[-1].response
+    assert response.status_details.reason == "client_cancelled"
+    assert response.output[0].status == "incomplete"
+    await eventually(llm.hung_up.is_set)
 
 
 async def test_failures_of_the_recogniser_and_the_model_leave_the_session_open(

@@ -41,6 +41,8 @@ type Conversation struct {
 	turnCount, requestCount int
 	partialSample           []byte
 	leaving, callerSpeaks   bool
+	awaitsCommit            bool // The call has audio that only a commit will make an utterance of.
+	pausedID                string
 	ending, closed          bool
 	err                     error
 }
@@ -86,7 +88,7 @@ func (c *Conversation) Events() iter.Seq2[*voxroutev1.ConverseResponse, error] {
 // Say queues a turn, and returns its id at once. If the text fails, what it wrote is spoken, and
 // the turn ends with a TurnFailed whose reason is TEXT_FAILED.
 func (c *Conversation) Say(text Text) (string, error) {
-	ctx, t, err := c.begin()
+	ctx, t, err := c.begin(&request{Input: &voxroutev1.ConverseRequest_Begin{Begin: &voxroutev1.Begin{}}})
 	if err != nil {
 		return "", err
 	}
@@ -98,7 +100,7 @@ func (c *Conversation) Say(text Text) (string, error) {
 	return t.id, nil
 }
 
-func (c *Conversation) begin() (context.Context, *turn, error) {
+func (c *Conversation) begin(first *request) (context.Context, *turn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.refusal(); err != nil {
@@ -108,7 +110,8 @@ func (c *Conversation) begin() (context.Context, *turn, error) {
 	t := c.turns.add(fmt.Sprintf("turn-%d", c.turnCount), waiting)
 	ctx, cancel := context.WithCancel(c.ctx)
 	t.stopText = cancel
-	c.route(&request{TurnId: t.id, Input: &voxroutev1.ConverseRequest_Begin{Begin: &voxroutev1.Begin{}}})
+	first.TurnId = t.id
+	c.route(first)
 	return ctx, t, nil
 }
 
@@ -188,6 +191,11 @@ func (c *Conversation) nextEvent() (*response, error) {
 }
 
 func (c *Conversation) deliver(event *response) {
+	if event.GetPaused() != nil {
+		c.pausedID = event.TurnId
+	} else if event.GetResumed() != nil || event.GetInterrupted() != nil && event.TurnId == c.pausedID {
+		c.pausedID = ""
+	}
 	if event.GetInterrupted() != nil {
 		c.events = slices.DeleteFunc(c.events, func(unread *response) bool {
 			return unread.TurnId == event.TurnId && (unread.GetAudio() != nil || unread.GetWordTimes() != nil || unread.GetMarked() != nil)

@@ -108,6 +108,10 @@ func (c *Conversation) openOnce(patience time.Duration) (*openCall, *Error) {
 	}
 	inTime := timer.Stop()
 	if inTime && first.GetOpened() != nil {
+		if failure := checkListening(c.config.Listening, first.GetOpened()); failure != nil {
+			hangUp()
+			return nil, failure
+		}
 		return &openCall{stream, first.GetOpened(), hangUp}, nil
 	}
 	hangUp()
@@ -206,16 +210,19 @@ func (c *Conversation) afterCall(failure *Error) (bool, *Error) {
 		}
 	}
 	c.held = append(moved, c.held...)
-	var updates []*request // A turn that an update followed does not move, so these came first.
+	var unanswered []*request // A turn that an update followed does not move, so these go first.
 	for _, q := range slices.Clone(c.questions) {
 		if q.interrupts() {
 			c.interrupt(q)
 		} else if q.isSent {
-			q.isSent, updates = false, append(updates, q.request)
+			q.isSent, unanswered = false, append(unanswered, q.request)
 		}
 	}
-	c.held = append(updates, c.held...)
-	c.leaving, c.callerSpeaks = false, false
+	c.held = append(unanswered, c.held...)
+	c.leaving, c.callerSpeaks, c.awaitsCommit = false, false, false
+	if c.pausedID != "" { // The next server knows of no pause to end.
+		c.deliver(&response{TurnId: c.pausedID, Event: &voxroutev1.ConverseResponse_Resumed{Resumed: &voxroutev1.Resumed{}}})
+	}
 	if !moves {
 		return false, failure
 	}
@@ -237,8 +244,16 @@ func (c *Conversation) routeHeld() {
 // route gives a request to the present call, or holds it for the next.
 func (c *Conversation) route(r *request) {
 	t := c.turns.find(r.TurnId)
-	_, isUpdate := r.Input.(*voxroutev1.ConverseRequest_Update)
-	waits := isUpdate && len(c.held) > 0 || c.leaving && t != nil && t.place == waiting
+	isManual := c.config.Listening.GetManualTurns()
+	waits := c.leaving && t != nil && t.place == waiting
+	switch r.Input.(type) {
+	case *voxroutev1.ConverseRequest_Update, *voxroutev1.ConverseRequest_Remember, *voxroutev1.ConverseRequest_Forget:
+		waits = len(c.held) > 0
+	case *voxroutev1.ConverseRequest_Audio, *voxroutev1.ConverseRequest_Commit,
+		*voxroutev1.ConverseRequest_DiscardAudio, *voxroutev1.ConverseRequest_Listening:
+		// A manual utterance has no silence to move in, so a new one starts on the next call.
+		waits = c.leaving && isManual && !c.awaitsCommit
+	}
 	if c.call == nil || waits {
 		c.held = append(c.held, r)
 		return
@@ -248,7 +263,11 @@ func (c *Conversation) route(r *request) {
 			t.requests = append(t.requests, r)
 		}
 		t.place = sent
-	} else if isUpdate {
+	} else if r.GetAudio() != nil {
+		c.awaitsCommit = isManual
+	} else if r.GetCommit() != nil || r.GetDiscardAudio() != nil {
+		c.awaitsCommit = false
+	} else if _, isUpdate := r.Input.(*voxroutev1.ConverseRequest_Update); isUpdate {
 		for _, earlier := range c.turns {
 			earlier.requests = nil // The next call would speak it with the wrong settings.
 		}
@@ -283,15 +302,12 @@ func (c *Conversation) receive(event *response) {
 		return
 	case *voxroutev1.ConverseResponse_Updated:
 		if q != nil {
-			resume, update := c.config.Resume, q.request.GetUpdate()
-			proto.Merge(resume, &voxroutev1.GoingAway{Update: update})
-			if update != nil && update.Voice != nil {
-				resume.Voice, resume.Language = "", ""
-			}
+			c.noteAccepted(q.request)
 			c.settle(q, event, nil)
 		}
 		return
 	case *voxroutev1.ConverseResponse_Rejected:
+		explainRejection(e.Rejected, q)
 		if q != nil {
 			c.settle(q, nil, failureError(e.Rejected.Failure))
 			return
@@ -299,6 +315,10 @@ func (c *Conversation) receive(event *response) {
 	case *voxroutev1.ConverseResponse_Interrupted:
 		if q != nil {
 			e.Interrupted.DroppedTurnIds = append(e.Interrupted.DroppedTurnIds, q.alsoDropped...)
+			c.settle(q, event, nil)
+		}
+	case *voxroutev1.ConverseResponse_SpeechEnded:
+		if q != nil {
 			c.settle(q, event, nil)
 		}
 	case *voxroutev1.ConverseResponse_SpeechStarted:
@@ -311,6 +331,25 @@ func (c *Conversation) receive(event *response) {
 	}
 }
 
+func (c *Conversation) noteAccepted(r *request) {
+	switch input := r.Input.(type) {
+	case *voxroutev1.ConverseRequest_Update:
+		resume := c.config.Resume
+		proto.Merge(resume, &voxroutev1.GoingAway{Update: input.Update})
+		if input.Update != nil && input.Update.Voice != nil {
+			resume.Voice, resume.Language = "", ""
+		}
+	case *voxroutev1.ConverseRequest_Listening:
+		if input.Listening.Encoding != c.config.Listening.GetEncoding() {
+			c.partialSample = nil
+		}
+		c.config.Listening = input.Listening
+		c.awaitsCommit = c.awaitsCommit && input.Listening.ManualTurns
+	case *voxroutev1.ConverseRequest_DiscardAudio:
+		c.callerSpeaks = false
+	}
+}
+
 func (c *Conversation) leaveIfDue() {
 	// After a half-close, no interrupt could stop the server.
 	if c.ending && !c.hasOpenTurn() || c.leaving && c.isBetweenTurns() {
@@ -319,7 +358,7 @@ func (c *Conversation) leaveIfDue() {
 }
 
 func (c *Conversation) isBetweenTurns() bool {
-	return !c.callerSpeaks && !c.hasOpenTurn() &&
+	return !c.callerSpeaks && !c.awaitsCommit && c.pausedID == "" && !c.hasOpenTurn() &&
 		!slices.ContainsFunc(c.questions, func(q *question) bool { return q.isSent })
 }
 

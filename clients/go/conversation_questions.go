@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// question is an interrupt or an update that waits for its answer.
+// question is a request that waits for its answer.
 type question struct {
 	request     *request
 	isSent      bool

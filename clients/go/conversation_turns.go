@@ -129,7 +129,7 @@ func (ts turns) droppedWith(t *turn) []*turn {
 // note records an event of the present call, and returns its turn if it has one.
 func (ts *turns) note(event *response) *turn {
 	t := ts.find(event.TurnId)
-	if event.GetReplyText() != nil && (t == nil || t.place == past) {
+	if (event.GetReplyText() != nil || event.GetToolCall() != nil) && (t == nil || t.place == past) {
 		t = ts.add(event.TurnId, sent)
 	}
 	if t == nil || t.place != sent {

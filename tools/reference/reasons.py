@@ -92,6 +92,8 @@ REASONS = {
         "took too long (`DEADLINE_EXCEEDED`). The reply's turn fails, and the call goes on.",
         "LLM_FAILED": "The language model failed, broke off or stalled (`DEADLINE_EXCEEDED`). The "
         "reply's turn fails, and the call goes on.",
+        "SERVER_TOO_OLD": "From the SDK, not the server: the server predates a request, or a "
+        "setting of `listening`, which the message names.",
         "TEXT_FAILED": "From the SDK, not the server: the source of a turn's text raised an "
         "error. The text so far is spoken.",
     },

@@ -1,15 +1,19 @@
 """The Voxroute client: streaming text-to-speech, routed by latency budget."""
 
 from voxroute.client import Client, connect
-from voxroute.conversation import Conversation, Listening
+from voxroute.conversation import Conversation, Listening, Tool
 from voxroute.conversation.events import (
     ConversationEvent,
     Interrupted,
+    PartialTranscript,
+    Paused,
     Rejected,
     ReplyText,
+    Resumed,
     SpeechEnded,
     SpeechStarted,
     StageTimes,
+    ToolCall,
     Transcript,
     TurnFailed,
 )
@@ -46,16 +50,21 @@ __all__ = [
     "Marked",
     "Omitted",
     "Options",
+    "PartialTranscript",
+    "Paused",
     "Pauses",
     "Rejected",
     "ReplyText",
     "Rerouted",
+    "Resumed",
     "SpeechEnded",
     "SpeechStarted",
     "StageTimes",
     "Started",
     "Switched",
     "SyncClient",
+    "Tool",
+    "ToolCall",
     "Transcript",
     "TurnFailed",
     "Voice",

@@ -77,6 +77,8 @@ class Finished:
     budget_missed: bool
     underruns: int
     turn_id: str = ""
+    from_cache: bool = False
+    """The first audio came from the phrase cache, so its time says nothing of the engine."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +205,7 @@ def event_from_proto(
                 first_text_to_audio_ms=round(finished.first_text_to_audio_ms, 1) if spoke else None,
                 budget_missed=finished.budget_missed,
                 underruns=finished.underruns,
+                from_cache=finished.from_cache,
                 turn_id=turn_id,
             )
     return None

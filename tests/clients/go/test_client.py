@@ -1,14 +1,19 @@
 """The Go client against a router and Piper. clients/go/internal/stacktest has the calls."""
 
+import asyncio
 import re
 import subprocess
 
 import numpy as np
 import pytest
 
+from tests.core.agent.conftest import llm, recogniser  # noqa: F401
+from tests.core.agent.endpoints import DONE, call_delta, completion, delta, stream
 from tests.support.credentials import ALICE, Authority
 from tests.support.fakes import ToneEngine
+from tests.support.released import RELEASE, released_environment
 from tests.support.whisper import model_folder, transcribe, word_error_rate, words
+from voxroute.cli.stack import LocalStack
 from voxroute_core.agent.loading import loaded_agent
 from voxroute_core.agent.settings import AgentSettings
 
@@ -74,6 +79,27 @@ async def test_speech_cut_inside_samples_is_transcribed(go_test, servers, piper,
         await go_test("TestListening", await servers.router(piper, agent=agent))
     transcript = (tmp_path / "transcript.txt").read_text()
     assert words(transcript) == words("What time do you open tomorrow?")
+
+
+async def test_a_tool_is_called_and_answered(go_test, servers, recogniser, llm):  # noqa: F811
+    asking = stream(call_delta(0, "c1", "weather", "{}"), delta(None, "tool_calls"), DONE)
+    llm.answer = lambda _: asking if len(llm.received) == 1 else completion("It is cold.")
+    ears = {"recogniser": "ears", "recogniser_url": recogniser.base_url}
+    async with loaded_agent(AgentSettings(**ears, llm="brain", llm_url=llm.base_url)) as agent:
+        backend = await servers.backend("tone", ToneEngine(), agent)
+        await go_test("TestAToolIsCalledAndAnswered", backend)
+    said = [m["content"] for m in llm.received[1].body["messages"] if m["role"] in ("user", "tool")]
+    assert said == ["Is it cold?", "-3"]
+
+
+async def test_a_released_server_is_named_as_too_old(go_test, servers, recogniser):  # noqa: F811
+    if not (released := released_environment()):
+        pytest.skip(f"this clone does not have {RELEASE}")
+    ears = {"VOXROUTE_AGENT_RECOGNISER": "a", "VOXROUTE_AGENT_RECOGNISER_URL": recogniser.base_url}
+    backend = await servers.backend("tone", ToneEngine())
+    with LocalStack(["--log-level=warning"]) as stack:
+        server = await asyncio.to_thread(stack.start_router, [backend.address], env=released | ears)
+        await go_test("TestAReleasedServerIsTooOld", server)
 
 
 def test_the_example_runs_in_a_new_module_as_the_readme_says(module, router, tmp_path):

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from voxroute import Audio, Interrupted
+from voxroute import Audio, Interrupted, Paused, Resumed
 from voxroute.cli.common import CommandError
 from voxroute.cli.talk.devices import open_microphone, open_player
 from voxroute.cli.talk.wav_files import open_wav_input
@@ -41,6 +41,25 @@ def test_the_player_drops_what_it_holds_of_an_interrupted_turn(opener):
         assert play(6) == b"aabbcc"
         player.take(Interrupted("one", "", "", 0, ()))
         assert play(4) == b"ee\0\0"
+
+
+@pytest.mark.parametrize(
+    ("ending", "next_up"), [(Resumed("one"), b"bb"), (Interrupted("one", "", "", 0, ()), b"cc")]
+)
+def test_the_player_keeps_its_place_while_paused(opener, ending, next_up):
+    def play():
+        block = bytearray(b"??")
+        opener.call_args.kwargs["callback"](block, 1, None, None)
+        return block
+
+    with open_player(8000) as player:
+        player.take(Audio(b"aabb", "one"))
+        assert play() == b"aa"
+        player.take(Paused("one"))
+        player.take(Audio(b"cc", "two"))
+        assert play() == b"\0\0"
+        player.take(ending)
+        assert play() == next_up
 
 
 async def test_a_device_that_stops_is_an_error_and_no_hang(opener):

@@ -1,5 +1,6 @@
 """`Converse` for asyncio: turns in order, on one call after another."""
 
-from voxroute.conversation.conversation import Changes, Conversation, Listening
+from voxroute.conversation.conversation import Changes, Conversation
+from voxroute.conversation.listening import Listening, Tool
 
-__all__ = ["Changes", "Conversation", "Listening"]
+__all__ = ["Changes", "Conversation", "Listening", "Tool"]

@@ -2,11 +2,11 @@
 
 import asyncio
 import itertools
+import json
 import math
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
-from dataclasses import dataclass
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack
 
 import grpc
 
@@ -14,11 +14,12 @@ from voxroute.conversation.events import (
     ConversationEvent,
     Interrupted,
     Rejected,
+    SpeechEnded,
     TurnFailed,
     conversation_event,
 )
 from voxroute.conversation.line import OPENING_ID, Line
-from voxroute.enums import ENCODING
+from voxroute.conversation.listening import Listening
 from voxroute.errors import VoxrouteError
 from voxroute.events import Audio, Finished, Marked, WordTimes
 from voxroute.requests import Text, delta_fields, deltas_of, whole_characters
@@ -27,26 +28,6 @@ from voxroute.v1.conversation_pb2 import ConverseRequest, ConverseResponse
 
 _AUDIO_BYTES_PER_MESSAGE = 65_536
 _REFUSALS_TO_BEGIN = ("TURN_REUSED", "TOO_MANY_TURNS")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Listening:
-    """The audio that `send_audio` will get, and what the server is to do with it."""
-
-    encoding: str = "pcm_s16le"
-    sample_rate: int | None = None
-    """By default 8000 for `mulaw` and `alaw`, else 16000."""
-    transcripts_only: bool = False
-    instructions: str = ""
-    """Follows the operator's system prompt."""
-
-    def to_proto(self) -> conversation_pb2.Listening:
-        return conversation_pb2.Listening(
-            encoding=ENCODING.number(self.encoding, "encoding"),
-            sample_rate_hz=self.sample_rate or 0,
-            transcripts_only=self.transcripts_only,
-            instructions=self.instructions,
-        )
 
 
 class Changes(TypedDict, total=False):
@@ -114,9 +95,7 @@ class Conversation:
         If the turn is interrupted, a generator of deltas is closed. If it raises, the text so far
         is spoken, and the turn ends with a `TurnFailed` whose error has that cause.
         """
-        turn_id = turn_id or f"turn-{next(self._turn_numbers)}"
-        if self._ending or turn_id in self._writers:
-            raise ValueError("the conversation has ended" if self._ending else f"{turn_id} is open")
+        turn_id = self._new_turn_id(turn_id)
         # Bad text must fail before the turn has begun.
         pieces = list(delta_fields(text)) if isinstance(text, str) else []
         self._send(turn_id=turn_id, begin=conversation_pb2.Begin())
@@ -157,6 +136,63 @@ class Conversation:
         for start in range(0, len(data), _AUDIO_BYTES_PER_MESSAGE):
             self._send(audio=events_pb2.Audio(data=data[start : start + _AUDIO_BYTES_PER_MESSAGE]))
 
+    async def commit(self) -> SpeechEnded:
+        """Ends the caller's utterance here. Its `Transcript` follows among the events."""
+        answer = conversation_event(await self._ask(commit=conversation_pb2.Commit()))
+        assert isinstance(answer, SpeechEnded)
+        return answer
+
+    async def discard_audio(self) -> None:
+        """Drops the caller's audio since their last utterance."""
+        await self._ask(discard_audio=conversation_pb2.DiscardAudio())
+
+    async def set_listening(self, listening: Listening) -> None:
+        """Replaces all of the one that the conversation had. If it is refused, nothing changes."""
+        await self._ask(listening=listening.to_proto())
+
+    def respond(
+        self,
+        *,
+        instructions: str | None = None,
+        tool_choice: str | None = None,
+        turn_id: str | None = None,
+    ) -> str:
+        """Has the language model write a turn now, and returns its id at once.
+
+        `instructions` and `tool_choice` take the place of `Listening`'s, for this turn.
+        """
+        turn_id = self._new_turn_id(turn_id)
+        respond = {"instructions": instructions, "tool_choice": tool_choice}
+        self._send(turn_id=turn_id, respond=respond)
+        return turn_id
+
+    async def send_tool_result(self, call_id: str, output: object) -> None:
+        """Answers a `ToolCall`. An output that is not a string is sent as JSON."""
+        text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
+        await self._ask(tool_result={"call_id": call_id, "output": text})
+
+    async def remember(
+        self,
+        text: str,
+        *,
+        role: Literal["user", "assistant", "system"] = "user",
+        entry_id: str = "",
+        after_id: str | None = None,
+    ) -> None:
+        """Adds to the language model's history. Nothing is spoken, and no reply begins.
+
+        It goes last, or behind the entry `after_id`, or first if that is empty.
+        """
+        if role not in ("user", "assistant", "system"):
+            raise ValueError(f"role must be user, assistant or system, not {role!r}")
+        speaker = {"from_caller": role == "user", "is_instruction": role == "system"}
+        entry = {"text": text, "id": entry_id, **speaker}
+        await self._ask(remember={"entry": entry, "after_id": after_id})
+
+    async def forget(self, entry_id: str) -> None:
+        """Takes an utterance, a turn or a remembered entry out of the history."""
+        await self._ask(forget={"id": entry_id})
+
     def mark(self, turn_id: str, played_ms: float) -> None:
         """Says how far playback is, for when the caller's speech interrupts a turn."""
         if not self._is_half_closed:
@@ -181,6 +217,12 @@ class Conversation:
     @property
     def _is_half_closed(self) -> bool:
         return self._ending and not self._writers
+
+    def _new_turn_id(self, chosen: str | None) -> str:
+        turn_id = chosen or f"turn-{next(self._turn_numbers)}"
+        if self._ending or turn_id in self._writers:
+            raise ValueError("the conversation has ended" if self._ending else f"{turn_id} is open")
+        return turn_id
 
     @whole_characters()
     def _send(self, **fields: Any) -> None:

@@ -42,11 +42,24 @@ class SpeechStarted:
 
     at_seconds: float
     """From the start of the audio that was sent."""
+    utterance_id: str = ""
+    """Names the utterance in later events, and in the history."""
+    overlaps_turn: bool = False
+    """A turn is playing, and whether this interrupts it is not yet known."""
 
 
 @dataclass(frozen=True, slots=True)
 class SpeechEnded:
     at_seconds: float
+    utterance_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class PartialTranscript:
+    """What the caller has said so far. It replaces the last one."""
+
+    text: str
+    utterance_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +70,34 @@ class Transcript:
     start_seconds: float
     end_seconds: float
     recognition_ms: float
+    utterance_id: str = ""
+    is_ignored: bool = False
+    """It was a mere acknowledgement during a turn. It gets no reply, and is not in the history."""
+
+
+@dataclass(frozen=True, slots=True)
+class Paused:
+    """The caller made a sound. Hold the turn's audio until `Resumed` or `Interrupted`."""
+
+    turn_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    """Go on playing."""
+
+    turn_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """The language model asks for a tool. Answer with `send_tool_result`."""
+
+    turn_id: str
+    call_id: str
+    name: str
+    arguments: str
+    """JSON text as the model wrote it, which nobody has checked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +130,10 @@ ConversationEvent = (
     | Transcript
     | ReplyText
     | StageTimes
+    | PartialTranscript
+    | Paused
+    | Resumed
+    | ToolCall
 )
 
 _COPIED: dict[str | None, type[Any]] = {
@@ -97,6 +142,10 @@ _COPIED: dict[str | None, type[Any]] = {
     "transcript": Transcript,
     "reply_text": ReplyText,
     "stage_times": StageTimes,
+    "partial_transcript": PartialTranscript,
+    "paused": Paused,
+    "resumed": Resumed,
+    "tool_call": ToolCall,
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import grpc
 
+from voxroute.conversation.old_servers import check_listening, explain_rejection
 from voxroute.conversation.turns import Place, Turn, Turns, sample_bytes
 from voxroute.errors import VoxrouteError, translated_errors
 from voxroute.v1 import conversation_pb2
@@ -19,6 +20,8 @@ REOPEN_SECONDS = 30.0
 _FIRST_RETRY_SECONDS, _MAX_RETRY_SECONDS = 0.05, 0.5
 # gRPC cancels a call that reaches a server just as it stops.
 _MAY_PASS = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED")
+_IN_ORDER_WITH_TURNS = ("update", "remember", "forget")
+_IN_ORDER_WITH_AUDIO = ("audio", "commit", "discard_audio", "listening")
 
 _Requests = asyncio.Queue[ConverseRequest | None]
 
@@ -45,9 +48,11 @@ class Line:
         self._also_dropped: dict[str, list[str]] = {}
         self._follow_ups: dict[str, ConverseResponse] = {}
         self._leaving = self._ending = self._caller_speaks = False
+        self._awaits_commit = False
+        """The call has audio that only a `commit` will make an utterance of."""
         self._reopen_by: float | None = None
         self._sample_bytes = sample_bytes(config.listening.encoding)
-        self._audio_bytes = self._bytes_to_skip = 0
+        self._audio_bytes = self._bytes_to_skip = self._bytes_before_listening = 0
 
     def send(self, request: ConverseRequest) -> None:
         self._turns.note_request(request)
@@ -122,7 +127,9 @@ class Line:
         return error.code.name in _MAY_PASS
 
     def _start_sending(self, requests: _Requests, opened: conversation_pb2.Opened) -> None:
-        self._requests, self._reopen_by = requests, None
+        self._reopen_by = None
+        check_listening(self._config.listening, opened)
+        self._requests = requests
         resume = self._config.resume
         if self._config.HasField("resume") and not opened.resumed:  # The server predates it.
             updates = [resume.update]
@@ -139,8 +146,13 @@ class Line:
         turn = self._turns.get(request.turn_id)
         if turn and turn.place is Place.PAST:
             return
-        if request.HasField("update"):
+        kind = request.WhichOneof("input")
+        if kind in _IN_ORDER_WITH_TURNS:
             waits = bool(self._held)
+        elif kind in _IN_ORDER_WITH_AUDIO:
+            # A manual utterance has no silence to move in, so a new one starts on the next call.
+            is_manual = self._config.listening.manual_turns
+            waits = self._leaving and is_manual and not self._awaits_commit
         else:
             waits = self._leaving and turn is not None and turn.place is Place.HELD
         if self._requests and not waits:
@@ -157,8 +169,13 @@ class Line:
         elif request.HasField("audio"):
             data = request.audio.data
             self._audio_bytes += len(data)
+            self._awaits_commit = self._config.listening.manual_turns
             if skip := self._bytes_to_skip:
                 request.audio.data, self._bytes_to_skip = data[skip:], max(0, skip - len(data))
+        elif request.HasField("commit") or request.HasField("discard_audio"):
+            self._awaits_commit = False
+        elif request.HasField("listening"):
+            self._bytes_before_listening = self._audio_bytes
         if request.request_id:
             self._unanswered[request.request_id] = request
         requests.put_nowait(request)
@@ -177,9 +194,11 @@ class Line:
                     resume.Clear()
                 resume.MergeFrom(response.going_away)
             case "updated" if asked:
-                resume.update.MergeFrom(asked.update)
-                if asked.update.HasField("voice"):
-                    resume.voice = resume.language = ""
+                self._note_accepted(asked)
+            case "rejected":
+                # Of the requests that an old server lacks, only this awaits no answer.
+                asked_for = asked.WhichOneof("input") if asked else None
+                explain_rejection(response.rejected, asked_for or "respond")
             case "interrupted":
                 response.interrupted.dropped_turn_ids.extend(dropped)
             case "speech_started" | "transcript" | "turn_failed":
@@ -191,6 +210,22 @@ class Line:
         if kind != "audio":
             self._leave_if_due()
 
+    def _note_accepted(self, request: ConverseRequest) -> None:
+        resume, listening = self._config.resume, request.listening
+        match request.WhichOneof("input"):
+            case "update":
+                resume.update.MergeFrom(request.update)
+                if request.update.HasField("voice"):
+                    resume.voice = resume.language = ""
+            case "listening":
+                if listening.encoding != self._config.listening.encoding:
+                    self._sample_bytes = sample_bytes(listening.encoding)
+                    self._audio_bytes -= self._bytes_before_listening
+                self._config.listening.CopyFrom(listening)
+                self._awaits_commit &= listening.manual_turns
+            case "discard_audio":
+                self._caller_speaks = False
+
     def _leave_if_due(self) -> None:
         if self._requests is None:
             return
@@ -199,7 +234,8 @@ class Line:
             self._requests = None
 
     def _is_between_turns(self) -> bool:
-        is_busy = self._unanswered or self._caller_speaks
+        is_listening = self._caller_speaks or self._awaits_commit or self._turns.paused_id
+        is_busy = self._unanswered or is_listening
         return not is_busy and all(turn.is_over for turn in self._turns.at(Place.SENT))
 
     def _take_back_turns(self, error: VoxrouteError) -> None:
@@ -214,8 +250,8 @@ class Line:
                 failed = conversation_pb2.TurnFailed(failure=error.to_failure())
                 self._deliver(ConverseResponse(turn_id=turn.id, turn_failed=failed))
         asked, self._unanswered = self._unanswered.values(), {}
-        # A turn that an update followed does not move, so these updates came first.
-        self._held[:0] = [request for request in asked if request.HasField("update")] + moved
+        # A turn that an update followed does not move, so updates go first.
+        self._held[:0] = [request for request in asked if not request.HasField("interrupt")] + moved
         for request in asked:
             if request.HasField("interrupt"):
                 self.send(request)
@@ -225,7 +261,10 @@ class Line:
     def _forget_call(self) -> None:
         for turn in self._turns.at(Place.SENT):
             turn.place, turn.is_over = Place.PAST, True
-        self._leaving = self._caller_speaks = False
+        self._leaving = self._caller_speaks = self._awaits_commit = False
+        if paused_id := self._turns.paused_id:  # The next server knows of no pause to end.
+            self._turns.resume()
+            self._deliver(ConverseResponse(turn_id=paused_id, resumed=conversation_pb2.Resumed()))
         # The rest of a sample that was cut in two would turn all later audio into noise.
         self._bytes_to_skip = -self._audio_bytes % self._sample_bytes
 
@@ -249,6 +288,8 @@ class Line:
             return
         played = request.interrupt.played_ms / 1000 if stated else turn.progress.played_seconds()
         answer = turn.cut(played)
+        if self._turns.paused_id in (turn.id, *dropped):
+            self._turns.resume()
         answer.dropped_turn_ids.extend(self._also_dropped.pop(request.request_id, []))
         answer.dropped_turn_ids.extend(other.id for other in later)
         response = ConverseResponse(

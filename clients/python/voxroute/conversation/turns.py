@@ -63,6 +63,7 @@ class Turns:
         self._turns: dict[str, Turn] = {}
         self._bytes_per_second = 0
         self._player = Player()
+        self.paused_id: str | None = None
 
     def get(self, turn_id: str) -> Turn | None:
         return self._turns.get(turn_id[:_ECHOED_ID_LENGTH])
@@ -76,7 +77,7 @@ class Turns:
 
     def note_request(self, request: ConverseRequest) -> None:
         kind, turn = request.WhichOneof("input"), self.get(request.turn_id)
-        if kind == "begin" and (turn is None or turn.place is Place.PAST):
+        if kind in ("begin", "respond") and (turn is None or turn.place is Place.PAST):
             self._add(request.turn_id, Place.HELD).requests.append(request)
         elif turn and kind == "mark":
             turn.progress.mark(request.mark.played_ms / 1000)
@@ -91,7 +92,12 @@ class Turns:
         if kind == "opened":
             audio = response.opened.format
             self._bytes_per_second = audio.sample_rate_hz * sample_bytes(audio.encoding)
-        if kind == "reply_text" and (turn is None or turn.place is Place.PAST):
+        if kind == "paused":
+            self.paused_id = response.turn_id
+            self._player.pause()
+        elif kind == "resumed" or (kind == "interrupted" and response.turn_id == self.paused_id):
+            self.resume()
+        if kind in ("reply_text", "tool_call") and (turn is None or turn.place is Place.PAST):
             turn = self._add(response.turn_id, Place.SENT)
         if turn is None or turn.place is not Place.SENT:
             return None
@@ -118,6 +124,10 @@ class Turns:
             case "rejected":
                 turn.is_over |= response.rejected.failure.reason not in _LEAVE_THE_TURN_OPEN
         return turn
+
+    def resume(self) -> None:
+        self.paused_id = None
+        self._player.resume()
 
     def _add(self, turn_id: str, place: Place) -> Turn:
         key = turn_id[:_ECHOED_ID_LENGTH]

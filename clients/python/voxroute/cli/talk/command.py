@@ -62,8 +62,11 @@ def talk(
         server_for_call(target, options) as running,
         suppress(KeyboardInterrupt) if microphone else nullcontext(),  # Its only way to end.
     ):
-        rate = source.sample_rate
-        listening = Listening(sample_rate=rate, instructions=instructions) if rate else None
+        listening = None
+        if rate := source.sample_rate:
+            listening = Listening(
+                sample_rate=rate, instructions=instructions, can_pause=sink.can_pause
+            )
         asyncio.run(_converse(running, options, listening, source, sink, report, failures))
     if failures:
         raise common.CommandError(f"{len(failures)} of the turns failed")

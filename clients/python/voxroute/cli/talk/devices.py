@@ -12,7 +12,7 @@ from typing import Any, Literal
 from voxroute.cli.common import CommandError
 from voxroute.cli.talk.ends import Input, Output
 from voxroute.conversation import Conversation
-from voxroute.conversation.events import ConversationEvent, Interrupted
+from voxroute.conversation.events import ConversationEvent, Interrupted, Paused, Resumed
 from voxroute.events import Audio
 from voxroute.extras import missing_extra
 
@@ -45,10 +45,13 @@ class Microphone(Input):
 
 
 class Player(Output):
+    can_pause = True
+
     def __init__(self, sample_rate: int) -> None:
         self._bytes_per_ms = sample_rate * _SAMPLE_BYTES / 1000
         self._lock = threading.Lock()
         self._waiting: deque[tuple[str, memoryview]] = deque()
+        self._paused_id: str | None = None
         self._position = "", 0
         """The turn that the device was last given some of, and how many bytes of it in all."""
         self.stream = _Stream("output", sample_rate, self._play)
@@ -59,6 +62,12 @@ class Player(Output):
                 self._waiting.append((event.turn_id, memoryview(event.pcm)))
             elif isinstance(event, Interrupted):
                 self._waiting = deque(item for item in self._waiting if item[0] != event.turn_id)
+                if event.turn_id == self._paused_id:
+                    self._paused_id = None
+            elif isinstance(event, Paused):
+                self._paused_id = event.turn_id
+            elif isinstance(event, Resumed):
+                self._paused_id = None
 
     async def send_marks(self, conversation: Conversation) -> None:
         marked = "", 0
@@ -70,6 +79,7 @@ class Player(Output):
                 conversation.mark(turn_id, max(0.0, played_ms))
 
     async def drain(self) -> None:
+        self._paused_id = None  # No event can come to end a pause.
         while self._waiting:
             await self.stream.keep_running(_POLL_SECONDS)
         await asyncio.sleep(self.stream.latency_seconds + _POLL_SECONDS)
@@ -77,7 +87,7 @@ class Player(Output):
     def _play(self, block: Any, *_: object) -> None:
         pcm = bytearray()
         with self._lock:
-            while self._waiting and (room := len(block) - len(pcm)):
+            while self._waiting and self._paused_id is None and (room := len(block) - len(pcm)):
                 turn_id, audio = self._waiting.popleft()
                 if len(audio) > room:
                     self._waiting.appendleft((turn_id, audio[room:]))

@@ -17,6 +17,8 @@ class Input:
 
 
 class Output:
+    can_pause = False
+
     def take(self, event: ConversationEvent) -> None:
         raise NotImplementedError
 

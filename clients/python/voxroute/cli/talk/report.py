@@ -61,6 +61,8 @@ class PlainReport:
                 self._show(f"{event.turn_id}: {omitting(event)}", sys.stderr)
             case StageTimes():
                 self._times[event.turn_id] = event
+            case Transcript() if event.text and event.is_ignored:
+                self._show(f"you, in passing: {event.text}")
             case Transcript() if event.text:
                 self._show(f"you: {event.text}")
             case ReplyText():

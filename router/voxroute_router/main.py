@@ -26,6 +26,7 @@ from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.native.api import NativeApi
 from voxroute_router.gateways.openai.api import OpenAiApi
 from voxroute_router.gateways.openai.voices import VoiceNames
+from voxroute_router.gateways.openapi.api import openapi_routes
 from voxroute_router.gateways.realtime.api import RealtimeApi
 from voxroute_router.gateways.wyoming.listener import serve_wyoming
 from voxroute_router.playground.routes import playground_routes
@@ -59,6 +60,7 @@ async def running_router(
     gateway = Gateway(speech, server.keyring, settings, router_settings, metrics)
     server.routes += NativeApi(gateway, routing).routes()
     server.routes += RealtimeApi(gateway, VoiceNames(fleet, router_settings)).routes()
+    server.routes += openapi_routes(gateway)
     server.routes.append(OpenAiApi(gateway, fleet, router_settings).mount())
     if router_settings.playground:
         server.routes += playground_routes()

@@ -10,7 +10,16 @@ import voxroute
 from tests.clients.test_going_away import rollout  # noqa: F401
 from tests.core.agent.calls import hang_up, only, until
 from tests.core.agent.conftest import llm, question, recogniser, speech  # noqa: F401
-from tests.core.agent.endpoints import DONE, call_delta, completion, delta, dialogue, stream
+from tests.core.agent.endpoints import (
+    DONE,
+    call_delta,
+    completion,
+    delta,
+    dialogue,
+    stream,
+    transcription,
+)
+from tests.core.agent.test_turn_taking import STORY, audio
 from tests.support.conversations import until_end
 from tests.support.fakes import ToneEngine
 from tests.support.released import RELEASE, released_environment
@@ -83,6 +92,22 @@ async def test_a_manual_utterance_is_not_cut_by_a_move(converse, rollout, agent,
     ]
     (asked,) = llm.received
     assert " ".join(text for _, text in dialogue(asked)) == "Question 1. Question 2."
+
+
+async def test_an_acknowledgement_pauses_a_turn(converse, recogniser, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(
+        "voxroute_core.agent.vad.VoiceDetector.speech_probability",
+        lambda _, frame: 0.8 * float(abs(frame).mean() > 0.1),
+    )
+    recogniser.script(transcription("Mm-hmm."))
+    async with converse(can_pause=True) as call:
+        turn = call.say(STORY)
+        await until(call, voxroute.Audio)
+        call.send_audio(audio(0.4, 0.6)["audio"]["data"])
+        events = await hang_up(call)
+    outcomes = only(voxroute.Paused | voxroute.Resumed | voxroute.Interrupted, events)
+    assert outcomes == [voxroute.Paused(turn), voxroute.Resumed(turn)]
+    assert [transcript.is_ignored for transcript in only(Transcript, events)] == [True]
 
 
 async def test_a_released_server_is_named_as_too_old(servers, recogniser):  # noqa: F811

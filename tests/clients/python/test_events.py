@@ -15,6 +15,11 @@ def test_switches_and_marks_become_events():
     assert event_from_proto(mark) == Marked("here", 3, 0.5)
 
 
+def test_finished_says_that_it_came_from_the_cache():
+    assert event_from_proto(SynthesizeResponse(finished={"from_cache": True})).from_cache
+    assert not event_from_proto(SynthesizeResponse(finished={})).from_cache
+
+
 def test_a_pause_of_nothing_is_sent_and_an_unset_one_is_not():
     config = build_config({"gender": "male", "pauses": {"sentence_ms": 0, "heading_ms": None}})
     assert config.text.pauses == config_pb2.Pauses(sentence_ms=0)

@@ -10,6 +10,8 @@ import pytest
 from tests.support.fakes import ToneEngine
 from voxroute import Marked, WordTimes
 
+pytestmark = pytest.mark.fleet
+
 TEXT = '<speak>Run SQL. <mark name="then"/>It costs $18 at the café.</speak>'
 READING = {"ssml": True, "lexicon": {"SQL": "sequel"}}
 

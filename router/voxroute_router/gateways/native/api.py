@@ -25,6 +25,12 @@ class TokenRequest(BaseModel, extra="forbid", strict=True, use_attribute_docstri
     """Code points of text in all its calls, in each replica."""
 
 
+class Token(BaseModel, use_attribute_docstrings=True):
+    token: str
+    expires_at: int
+    """In Unix time."""
+
+
 class NativeApi:
     def __init__(self, gateway: Gateway, routing: RouterService) -> None:
         self._gateway = gateway
@@ -48,7 +54,7 @@ class NativeApi:
             raise field_error(str([*problem["loc"], "body"][0])[:64], problem["msg"]) from None
         grant = Grant(speech_only=asked.speech_only, max_characters=asked.max_characters)
         token, expires_at = self._gateway.issue_token(asked.ttl_seconds, grant)
-        await exchange.respond(JSONResponse({"token": token, "expires_at": expires_at}))
+        await exchange.respond(JSONResponse(Token(token=token, expires_at=expires_at).model_dump()))
 
     async def _list_voices(self, exchange: Exchange) -> None:
         request = speech_pb2.ListVoicesRequest(

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse
 from starlette.routing import BaseRoute
 from starlette.status import WS_1012_SERVICE_RESTART
@@ -26,14 +26,20 @@ _MAX_SESSION_BYTES = 5000
 """A secret carries its session in a header, of which common proxies take 8 KB."""
 
 
-class _Expiry(Fields):
+class Expiry(Fields):
     anchor: Literal["created_at"] = "created_at"
     seconds: Annotated[int, Field(ge=10, le=MAX_TTL_SECONDS)] = 600
 
 
-class _SecretRequest(Fields):
-    expires_after: _Expiry = _Expiry()
+class SecretRequest(Fields):
+    expires_after: Expiry = Expiry()
     session: Json = Field(default_factory=dict)
+
+
+class Secret(BaseModel):
+    value: str
+    expires_at: int
+    session: Json
 
 
 class RealtimeApi:
@@ -63,7 +69,7 @@ class RealtimeApi:
         raise WebSocketDisconnect(WS_1012_SERVICE_RESTART)
 
     async def _make_secret(self, exchange: Exchange) -> None:
-        request = _SecretRequest.parse(read_object(await exchange.body() or b"{}", "body"))
+        request = SecretRequest.parse(read_object(await exchange.body() or b"{}", "body"))
         config = SessionConfig().updated(request.session)
         # A model's name chooses nothing, and leaving it out suits a router that has no keys.
         usual = SessionConfig(model=config.model).model_dump(mode="json")
@@ -78,9 +84,8 @@ class RealtimeApi:
             synthesis = config.synthesis(self._voices.voice_id(config.voice))
             await self._gateway.speech.options(synthesis)
         session = config.reported(new_id("sess"))
-        await exchange.respond(
-            JSONResponse({"value": value, "expires_at": expires_at, "session": session})
-        )
+        secret = Secret(value=value, expires_at=expires_at, session=session)
+        await exchange.respond(JSONResponse(secret.model_dump()))
 
 
 async def _tell(socket: Socket, error: VoxrouteError) -> None:

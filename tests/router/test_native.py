@@ -102,11 +102,26 @@ async def test_both_subprotocols_give_the_audio_that_grpc_gives(start):
         ("[1]", ("INVALID_FIELD", 4400)),
         ('{"cofnig": {}}', ("INVALID_FIELD", 4400)),
         (b"\x1a\x00", ("INVALID_FIELD", 4400)),
-        pytest.param(" " * 1_000_001, ("MESSAGE_TOO_LARGE", 4429), id="large"),
+        pytest.param(" " * 1_000_001, ("MESSAGE_TOO_LARGE", 4413), id="large"),
     ],
 )
 async def test_a_bad_frame_is_named_before_the_close(start, frame, expected):
     assert await failure_of(await start(), [frame]) == expected
+
+
+async def test_json_that_is_no_object_is_named(start):
+    router = await start()
+    for frame in ("null", "[]", '"text"'):
+        events, _ = await exchange(router, [frame])
+        assert events[-1]["failure"]["message"] == "frame: must be a JSON object"
+
+
+async def test_a_request_that_lost_its_upgrade_is_told_so(start):
+    router = await start()
+    for path in ("/v1/converse", "/v1/realtime"):
+        response = await http(router, "GET", path, {})
+        assert response.status_code == 400
+        assert f"{path} is a WebSocket" in response.json()["error"]["message"]
 
 
 async def test_the_limit_on_the_first_message_does_not_end_a_call_that_has_begun(start):

@@ -32,7 +32,7 @@ from voxroute import VoxrouteError
 from voxroute.errors import http_status
 from voxroute.tracing import REQUEST_ID_KEY, request_id
 from voxroute.v1.conversation_pb2 import ConverseRequest
-from voxroute_core.base.errors import for_caller, quoted
+from voxroute_core.base.errors import field_error, for_caller, quoted
 from voxroute_core.request.options import SpeechOptions
 from voxroute_core.security.caller import current_caller, spend_characters
 from voxroute_core.security.keyring import Keyring
@@ -76,6 +76,7 @@ class Gateway:
         self._own_hosts = None if settings.access.authenticates else router_settings.browser_hosts
         self._allowed_origins = router_settings.allowed_origins
         self._is_accepting = True
+        self._socket_paths: set[str] = set()
         self._connected_at: LRUCache[object, float] = LRUCache(_CONNECTIONS_REMEMBERED)
 
     def stop_accepting(self) -> None:
@@ -123,6 +124,7 @@ class Gateway:
             socket = Socket(websocket, next(offered, None), self._settings.limits)
             await asyncio.create_task(self._serve_socket(socket, serve, tell), context=Context())
 
+        self._socket_paths.add(path)
         return WebSocketRoute(path, answer)
 
     async def converse(
@@ -176,6 +178,9 @@ class Gateway:
         with server_span(route or "HTTP", request.headers, {}) as span:
             try:
                 self._refuse_other_origins(request.headers)
+                if (path := request.scope["path"]) in self._socket_paths:
+                    problem = f"{path} is a WebSocket; any proxy on the way must pass on upgrades"
+                    raise field_error("upgrade", problem)
                 self._admit(request.headers.get("authorization", ""))
                 if route is None:
                     message = f"there is no {quoted(asked)}; there are {', '.join(endpoints)}"
@@ -214,7 +219,7 @@ class Gateway:
                 pass
             except Exception as cause:
                 error = self.report(cause)
-                status = http_status(error.code)
+                status = _status_of(error)
                 if websocket.application_state is WebSocketState.CONNECTING:
                     await websocket.send_denial_response(PlainTextResponse(error.message, status))
                 elif websocket.application_state is WebSocketState.CONNECTED:
@@ -262,8 +267,12 @@ def _pattern(route: str) -> re.Pattern[str]:
     return re.compile(f"{method} {compile_path(path)[0].pattern.removeprefix('^')}")
 
 
+def _status_of(error: VoxrouteError) -> int:
+    return _STATUS_BY_REASON.get(error.reason) or http_status(error.code)
+
+
 def error_response(error: VoxrouteError, error_body: ErrorBody) -> JSONResponse:
-    status = _STATUS_BY_REASON.get(error.reason) or http_status(error.code)
+    status = _status_of(error)
     headers = {"www-authenticate": "Bearer"} if status == 401 else {}
     if wait_ms := error.metadata.get("retry_after_ms"):
         headers |= {"retry-after-ms": wait_ms, "retry-after": str(math.ceil(int(wait_ms) / 1000))}

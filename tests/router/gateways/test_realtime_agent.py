@@ -3,6 +3,7 @@
 # The imported fixtures are named again as arguments.
 # ruff: noqa: F811
 
+import httpx
 import numpy as np
 import pytest
 
@@ -19,6 +20,7 @@ from tests.core.agent.endpoints import (
 )
 from tests.engines.upstream.speech_server import HANG, Reply
 from tests.router.gateways.realtime_client import kinds
+from tests.support.credentials import ALICE
 from tests.support.fakes import ToneEngine
 from tests.support.servers import eventually
 from voxroute_core.agent.loading import loaded_agent
@@ -87,6 +89,26 @@ async def test_manual_turns_hear_only_what_is_committed(client, llm, speech):
     assert [dialogue(request) for request in llm.received] == [[("user", "Question 1.")]]
 
 
+async def test_text_that_follows_a_commit_follows_its_transcript(client, llm, speech):
+    await client.update(audio={"input": {"turn_detection": None}})
+    await say(client, speech)
+    await client.send("input_audio_buffer.commit")
+    await client.write("Typed.")
+    await client.respond()
+    assert dialogue(llm.received[0]) == [("user", "Question 1. Typed.")]
+
+
+async def test_a_token_for_speech_only_is_told_why_it_is_not_heard(agent, servers, realtime):
+    backend = await servers.backend("tone", ToneEngine())
+    router = await servers.router(backend, agent=agent, api_keys={"a": ALICE})
+    async with httpx.AsyncClient(headers={"authorization": f"Bearer {ALICE}"}) as http:
+        url = f"http://{router.http_address}/v1/tokens"
+        token = (await http.post(url, json={"speech_only": True})).json()["token"]
+    client = await realtime(router, token)
+    error = await client.refusal("input_audio_buffer.append", audio="AAAA")
+    assert error.code == "token_too_narrow"
+
+
 async def test_truncation_cuts_what_the_model_is_told(client, llm):
     llm.script(*(completion("One two three four.") for _ in range(3)))
     spoken = []
@@ -95,6 +117,7 @@ async def test_truncation_cuts_what_the_model_is_told(client, llm):
         spoken.append((await client.respond())[-1].response.output[0].id)
     assert await client.truncate(spoken[0], 270) == "One"
     assert await client.truncate(spoken[1], 520) == "One two"
+    assert [await client.truncate(item, 9000) for item in spoken] == ["One", "One two"]
     await client.write("Third?")
     await client.respond()
     said = [text for _, text in dialogue(llm.received[-1])]

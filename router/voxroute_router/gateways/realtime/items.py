@@ -39,6 +39,8 @@ class Item:
     """Of speech that a response made."""
     whole_text: str = ""
     """That speech's text before any truncation."""
+    truncated_ms: int | None = None
+    """Where the client cut it, which is its end from then on."""
 
     @property
     def length(self) -> int:

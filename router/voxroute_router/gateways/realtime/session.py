@@ -9,6 +9,7 @@ from voxroute import VoxrouteError
 from voxroute.v1 import conversation_pb2, events_pb2
 from voxroute.v1.conversation_pb2 import ConverseRequest, ConverseResponse
 from voxroute_core.base.errors import field_error
+from voxroute_core.security.tokens import is_speech_only, not_granted
 from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.openai.voices import VoiceNames
 from voxroute_router.gateways.realtime import client_events
@@ -88,7 +89,7 @@ class Session:
             case client_events.ClearAudio():
                 await self._clear()
             case client_events.CreateItem():
-                await self._items.create(event.item, event.previous_item_id)
+                await self._create_item(event.item, event.previous_item_id)
             case client_events.DeleteItem():
                 item = self._items.find(event.item_id)
                 if (response := self._open_response) and item is response.speech:
@@ -144,11 +145,11 @@ class Session:
             await self._call.send(ConverseRequest(audio=events_pb2.Audio(data=data)))
         elif not self._has_refused_audio:  # An open microphone sends many pieces a second.
             self._has_refused_audio = True
-            raise _no_recogniser()
+            raise _cannot_listen()
 
     async def _commit(self) -> None:
         if not self._call.opened.listens:
-            raise _no_recogniser()
+            raise _cannot_listen()
         try:
             await self._call.ask(ConverseRequest(commit=conversation_pb2.Commit()))
         except VoxrouteError as error:
@@ -161,6 +162,12 @@ class Session:
             await self._call.ask(ConverseRequest(discard_audio=conversation_pb2.DiscardAudio()))
         self._utterances.drop_unended()
         self._outbox.put("input_audio_buffer.cleared")
+
+    async def _create_item(self, new: client_events.NewItem, previous_id: str | None) -> None:
+        if isinstance(new, client_events.NewMessage) and new.role != "system":
+            # Speech joins the model's history with its transcript, and would come after this.
+            await self._utterances.committed_are_transcribed()
+        await self._items.create(new, previous_id)
 
     async def _create_response(self, options: client_events.ResponseOptions) -> None:
         if response := self._open_response:
@@ -210,6 +217,9 @@ class Session:
         if item.progress is None:
             message = "only the audio of a response can be truncated"
             raise RealtimeError("unsupported_content_type", message, "item_id")
+        if item.truncated_ms is not None:
+            played_ms = min(played_ms, item.truncated_ms)
+        item.truncated_ms = played_ms
         if self._response and item is self._response.speech:
             cut = await self._interrupt(item.id, played_ms)
         else:  # An interrupt would drop the later turns too.
@@ -296,6 +306,8 @@ def _sound_alike(one: SessionConfig, other: SessionConfig) -> bool:
     return one.voice == other.voice and formats[0] == formats[1]
 
 
-def _no_recogniser() -> RealtimeError:
+def _cannot_listen() -> VoxrouteError | RealtimeError:
+    if is_speech_only():
+        return not_granted("listen")
     message = "this server does not listen; its operator must set agent.recogniser"
     return RealtimeError("no_recogniser", message)

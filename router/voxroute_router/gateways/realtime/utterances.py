@@ -1,5 +1,6 @@
 """The caller's speech, as the events of the input audio buffer."""
 
+import asyncio
 from dataclasses import dataclass
 
 from voxroute import VoxrouteError
@@ -29,6 +30,7 @@ class Utterances:
         self._outbox = outbox
         self._open: dict[str, _Utterance] = {}
         """Those with no transcript yet, oldest first."""
+        self._one_settled = asyncio.Event()
 
     @property
     def are_settled(self) -> bool:
@@ -37,6 +39,11 @@ class Utterances:
     @property
     def are_being_transcribed(self) -> bool:
         return any(utterance.end_seconds is not None for utterance in self._open.values())
+
+    async def committed_are_transcribed(self) -> None:
+        while any(u.end_seconds is not None and not u.is_held for u in self._open.values()):
+            self._one_settled.clear()
+            await self._one_settled.wait()
 
     def start(self, event: SpeechStarted) -> None:
         if self.config.turn_detection:
@@ -69,7 +76,7 @@ class Utterances:
 
     def transcribe(self, event: Transcript) -> bool:
         """Whether it calls for a response."""
-        utterance = self._open.pop(event.utterance_id, None)
+        utterance = self._settle(event.utterance_id)
         if utterance is None or (utterance.is_held and event.is_ignored):
             return False
         self._release(utterance)
@@ -87,7 +94,7 @@ class Utterances:
 
     def fail_oldest(self, error: VoxrouteError) -> None:
         """Utterances are transcribed in order."""
-        utterance = self._open.pop(next(iter(self._open), ""), None)
+        utterance = self._settle(next(iter(self._open), ""))
         if utterance is None or utterance.is_held or not self.config.transcription:
             self._outbox.put_error(error)
         else:
@@ -102,6 +109,10 @@ class Utterances:
 
     def drop_unended(self) -> None:
         self._open = {k: u for k, u in self._open.items() if u.end_seconds is not None}
+
+    def _settle(self, utterance_id: str) -> _Utterance | None:
+        self._one_settled.set()
+        return self._open.pop(utterance_id, None)
 
     def _release(self, utterance: _Utterance) -> None:
         if utterance.is_held:

@@ -40,7 +40,7 @@ test-frameworks: .venv-frameworks/.installed ## Test the LiveKit and Pipecat ada
 		clients/python/voxroute/livekit.py clients/python/voxroute/pipecat.py
 	.venv-frameworks/bin/pytest -m frameworks tests/clients/python/frameworks
 
-test-typescript: setup $(TYPESCRIPT)/node_modules/.installed ## Lint the TypeScript client, then pack, install and test it
+test-typescript: setup chromium firefox $(TYPESCRIPT)/node_modules/.installed ## Lint the TypeScript client, then pack, install and test it
 	cd $(TYPESCRIPT) && npm run --silent lint && npm run --silent bundle -- ../../build/bundle
 	diff -r build/bundle $(BUNDLE) || { echo "The playground's client is stale: run make bundle-typescript."; exit 1; }
 	$(BIN)/pytest -m typescript tests/clients/typescript tests/clients/test_going_away.py

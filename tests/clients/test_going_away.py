@@ -262,7 +262,6 @@ async def test_a_connection_that_breaks_unannounced_is_an_error(sdk, rollout):
             await call.update(speed=2)
 
 
-@pytest.mark.parametrize("sdk", [PYTHON, GO], indirect=True)  # TypeScript's does not listen.
 async def test_listening_keeps_history_reply_ids_and_times(sdk, rollout, recogniser, llm, question):  # noqa: F811
     settings = AgentSettings(
         recogniser="ears", recogniser_url=recogniser.base_url, llm="brain", llm_url=llm.base_url

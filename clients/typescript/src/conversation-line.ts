@@ -14,6 +14,7 @@ import type { ConverseCall, Transport } from "./transport.js";
 
 const REOPEN_MS = 30_000;
 const RETRY_MS = 200;
+const RESTORING = "restore";
 const UNAVAILABLE = 14;
 const ABOUT_CALLER = new Set(["speechStarted", "speechEnded", "partialTranscript", "transcript"]);
 
@@ -92,7 +93,7 @@ export class Line {
   }
 
   mark(turn: Turn, playedMs: number): void {
-    if (turn.place !== "sent" || turn.isStopped) return;
+    if (turn.place !== "sent" || !turn.hasStarted || turn.isStopped) return;
     this.#call?.send({ turnId: turn.id, input: { case: "mark", value: { playedMs } } });
   }
 
@@ -202,9 +203,9 @@ export class Line {
   /** For a server that predates `resume`. */
   #restore(call: ConverseCall): void {
     const { update, voice } = this.#resume;
-    if (update) call.send({ input: { case: "update", value: update } });
+    if (update) call.send({ requestId: RESTORING, input: { case: "update", value: update } });
     if (voice && !this.#config.synthesis?.customVoice.case)
-      call.send({ input: { case: "update", value: { voice } } });
+      call.send({ requestId: RESTORING, input: { case: "update", value: { voice } } });
   }
 
   #route(request: Request): void {
@@ -242,6 +243,8 @@ export class Line {
       if (event.value.update) this.#resume = event.value;
       else merge(GoingAwaySchema, this.#resume, event.value); // An older server tells only a part.
     }
+    // If the old voice has gone, the server chooses another, and that is no error.
+    if (requestId === RESTORING) return;
     const asked = this.#unanswered.get(requestId);
     this.#followCaller(event);
     if (asked) {
@@ -251,7 +254,7 @@ export class Line {
       asked.settle?.(event);
     } else if (!turnId || (event.case && ABOUT_CALLER.has(event.case))) {
       this.#listener.noticed(response);
-    } else {
+    } else if (this.#turns.has(turnId) || event.case !== "rejected") {
       const turn = this.#turns.get(turnId) ?? this.#adopt(turnId);
       this.#movable.delete(turn);
       this.#listener.received(turn, response);

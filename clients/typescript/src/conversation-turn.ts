@@ -10,6 +10,7 @@ export class Turn {
   readonly text = new OutgoingText();
   /** It waits for a call, or the present call has it, or no server knows it any more. */
   place: "held" | "sent" | "past" = "held";
+  hasStarted = false;
   /** No more audio will come. */
   isOver = false;
   /** It was interrupted, or dropped with a turn that was. */
@@ -26,6 +27,7 @@ export class Turn {
   }
 
   note(event: SpeechEvent): void {
+    if (event.type === "started") this.hasStarted = true;
     if (event.type === "wordTimes") this.#words.push(...event.words);
     if (event.type === "finished") this.#finishedSeconds = event.audioSeconds;
   }

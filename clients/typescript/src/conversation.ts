@@ -13,13 +13,13 @@ import {
 } from "./gen/voxroute/v1/conversation_pb.js";
 import { buildListening, historyEntry, type Listening, type Memory } from "./listening.js";
 import { buildConfig, type Options, refuseUnknown } from "./options.js";
+import { OutgoingAudio } from "./outgoing-audio.js";
 import { speechEvent } from "./responses.js";
 import type { FLUSH, Text } from "./text.js";
 import type { Transport } from "./transport.js";
 
 const TURNS_KEPT = 512;
 const MAX_PLAYED_MS = 2 ** 32 - 1;
-const AUDIO_BYTES_PER_MESSAGE = 32_768;
 
 export interface ConversationOptions extends Options {
   /** How the caller's audio is listened to and answered. */
@@ -38,6 +38,7 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
   #events: ConversationEvent[] = [];
   #turnCount = 0;
   #opened = create(OpenedSchema);
+  readonly #audio = new OutgoingAudio();
   #pausedTurn: Turn | undefined;
   #isEnding = false;
   #outcome: { error?: unknown } | undefined;
@@ -57,6 +58,7 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
       synthesis: buildConfig(options),
       ...(listening && { listening: buildListening(listening) }),
     });
+    this.#audio.encoding = listening?.encoding;
     const unwatch = transport.watch(signal, (error) => this.#stop({ error }));
     this.#line = new Line(transport, config, this.#turns, {
       opened: (opened) => {
@@ -146,11 +148,8 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
   /** Sends the next piece of the caller's speech, in the format that `listening` names. */
   sendAudio(data: Uint8Array): void {
     this.#throwIfEnding();
-    for (let start = 0; start < data.length; start += AUDIO_BYTES_PER_MESSAGE) {
-      // A copy, since it may wait for the next call while the caller reuses its buffer.
-      const piece = new Uint8Array(data.subarray(start, start + AUDIO_BYTES_PER_MESSAGE));
+    for (const piece of this.#audio.pieces(data))
       this.#line.tell({ case: "audio", value: { data: piece } });
-    }
   }
 
   /** Says how far a turn has been played, for when the caller's speech interrupts it. */
@@ -161,6 +160,7 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
   /** Replaces the `listening` option. */
   async setListening(listening: Listening): Promise<void> {
     await this.#ask({ case: "listening", value: buildListening(listening) });
+    this.#audio.encoding = listening.encoding;
   }
 
   /** Ends the caller's utterance here. Its `transcript` follows. */
@@ -276,7 +276,7 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
     const { event } = response;
     if (event.case === "replyText") turn.text.append(event.value.text);
     if (event.case === "paused") this.#pausedTurn = turn;
-    if (event.case === "resumed" || event.case === "interrupted") this.#pausedTurn = undefined;
+    if (event.case === "resumed") this.#pausedTurn = undefined;
     const speech = speechEvent(response, turn.text);
     if (speech) turn.note(speech);
     if (event.case === "interrupted") {
@@ -308,6 +308,7 @@ export class Conversation implements AsyncIterable<ConversationEvent> {
     if (turn.textError) this.#fail(turn, turn.textError);
     turn.isOver = true;
     turn.isReported = true;
+    if (turn === this.#pausedTurn) this.#pausedTurn = undefined;
     this.#deliver(account);
   }
 

@@ -105,7 +105,7 @@ export interface Finished {
   budgetMissed: boolean;
   /** Times that a real-time player would have run dry. */
   underruns: number;
-  /** All of it came from the phrase cache, so its times are not those of an engine. */
+  /** The first audio came from the phrase cache, so its time says nothing of the engine. */
   fromCache: boolean;
 }
 
@@ -199,7 +199,7 @@ export interface Resumed {
   type: "resumed";
 }
 
-/** The caller's audio was refused, or an utterance was lost. The conversation goes on. */
+/** A reply could not begin, because too many turns are open. The conversation goes on. */
 export interface Rejected {
   type: "rejected";
   error: VoxrouteError;

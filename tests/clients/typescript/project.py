@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CLIENT = Path(__file__).parents[3] / "clients/typescript"
+BROWSER_GUIDE = CLIENT.parents[1] / "docs/guides/browser.md"
 CUE = "cue: "
 # What the README's code leaves to its reader.
 PLAYER = 'import { play, playedMs } from "./support.js";\n'
@@ -29,8 +30,8 @@ def run(*command, cwd):
     return done.stdout
 
 
-def readme_code():
-    return re.findall(r"```ts\n(.*?)```", (CLIENT / "README.md").read_text(), re.DOTALL)
+def readme_code(page=CLIENT / "README.md"):
+    return re.findall(r"```ts\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Project:
 
     @classmethod
     def install(cls, folder):
-        """Also type-checks and compiles the scenarios, the example and the README's code."""
+        """Also type-checks and compiles the scenarios, the example and the docs' code."""
         run("npm", "pack", "--pack-destination", folder, cwd=CLIENT)
         (tarball,) = folder.glob("*.tgz")
         tools = json.loads((CLIENT / "package.json").read_text())["devDependencies"]
@@ -50,6 +51,7 @@ class Project:
         shutil.copy(CLIENT / "examples/speak.ts", folder)
         for number, code in enumerate(readme_code()):
             (folder / f"readme-{number}.ts").write_text(PLAYER + code)
+        (folder / "guide.ts").write_text("\n".join(readme_code(BROWSER_GUIDE)))
         (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": COMPILER_OPTIONS}))
         run(CLIENT / "node_modules/.bin/tsc", cwd=folder)
         return cls(folder)

@@ -178,7 +178,11 @@ export class Conversation implements AsyncIterable<BrowserEvent> {
     if (this.#hasEnded || this.#closed)
       throw new VoxrouteError("CANCELLED", "the conversation is closed");
     if (!this.listens)
-      throw new VoxrouteError("FAILED_PRECONDITION", "the server has no recogniser");
+      throw new VoxrouteError(
+        "FAILED_PRECONDITION",
+        "this server does not listen; its operator must set agent.recogniser",
+        { reason: "NO_RECOGNISER" },
+      );
     if (!this.#microphone) {
       const stop = new AbortController();
       const started = this.#listen(options, stop.signal).catch((error) => {

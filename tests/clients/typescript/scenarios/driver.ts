@@ -12,13 +12,14 @@ async function reportEvents(): Promise<void> {
       turn: event.turnId,
       voice: "voice" in event && event.voice,
       unheard: "unheard" in event && event.unheard,
+      atSeconds: "atSeconds" in event && event.atSeconds,
       reason: "error" in event && event.error.reason,
     });
   }
 }
 
 async function obey(line: string): Promise<object> {
-  const { command, voice, text, changes, turn, playedMs } = JSON.parse(line);
+  const { command, voice, text, changes, turn, playedMs, data } = JSON.parse(line);
   if (command === "open") {
     call = await client.converse({ batch: true, voice });
     reportEvents().then(
@@ -28,6 +29,7 @@ async function obey(line: string): Promise<object> {
   }
   if (command === "say") return { turn: call.say(text) };
   if (command === "update") await call.update(changes);
+  if (command === "audio") call.sendAudio(Buffer.from(data, "base64"));
   if (command === "end") call.end();
   if (command !== "interrupt") return {};
   const cut = await call.interrupt(turn, playedMs);

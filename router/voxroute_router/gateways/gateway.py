@@ -214,7 +214,7 @@ class Gateway:
                 self._admit(authorization_of(websocket))
                 async with socket.while_open():
                     await serve(socket)
-                await websocket.close()
+                await socket.close()
             except WebSocketDisconnect:
                 pass
             except Exception as cause:
@@ -226,7 +226,7 @@ class Gateway:
                     async with asyncio.timeout(_FAREWELL_SECONDS):
                         if tell:
                             await tell(socket, error)
-                        await websocket.close(_CLOSE_CODES_FROM + status, error.reason)
+                        await socket.close(_CLOSE_CODES_FROM + status, error.reason)
 
     def _refuse_other_origins(self, headers: Headers) -> None:
         if headers.get("origin") not in self._allowed_origins:

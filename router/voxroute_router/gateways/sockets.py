@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.status import WS_1000_NORMAL_CLOSURE
+from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from voxroute_core.serving.idle import IdleWatch
 from voxroute_core.settings.server import LimitSettings
@@ -38,8 +39,18 @@ class Socket:
 
     async def send(self, frame: str | bytes) -> None:
         """Waits while the client is behind with its reading."""
+        self._check_connected()
         field = "text" if isinstance(frame, str) else "bytes"
         await self._idle.wait_for(self.websocket.send({"type": "websocket.send", field: frame}))
+
+    async def close(self, code: int = WS_1000_NORMAL_CLOSURE, reason: str = "") -> None:
+        self._check_connected()
+        await self.websocket.close(code, reason)
+
+    def _check_connected(self) -> None:
+        """Starlette reports a departure to one sender, and takes any later send for a bug."""
+        if self.websocket.application_state is WebSocketState.DISCONNECTED:
+            raise WebSocketDisconnect
 
     @asynccontextmanager
     async def while_open(self) -> AsyncIterator[None]:

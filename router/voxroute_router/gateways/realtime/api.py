@@ -65,7 +65,7 @@ class RealtimeApi:
         config = granted.updated({"model": query.get("model")})
         await Session(self._gateway, self._voices, socket, config).run()
         # The code on which clients reconnect.
-        await socket.websocket.close(WS_1012_SERVICE_RESTART, "SHUTTING_DOWN")
+        await socket.close(WS_1012_SERVICE_RESTART, "SHUTTING_DOWN")
         raise WebSocketDisconnect(WS_1012_SERVICE_RESTART)
 
     async def _make_secret(self, exchange: Exchange) -> None:

@@ -144,9 +144,11 @@ async def test_side_by_side_says_which_engine_lacks_the_language(visit, servers)
         )
 
 
+@pytest.mark.usefixtures("no_phrase_cache")
 async def test_speaking_again_ends_the_old_stream_first(visit, servers):
     key = "playground-0123456789abcdef"
-    router, engine = await tone_router(servers, api_keys={"page": {"key": key, "max_streams": 1}})
+    keys = {"page": {"key": key, "max_streams": 1}}
+    router, engine = await tone_router(servers, api_keys=keys, admin_port=0)
     engine.step_seconds = 0.05
     tab = await visit(router, refusals=[401])
     await tab.give_key(key)

@@ -53,7 +53,7 @@ async def test_the_light_follows_the_audio_and_an_interrupt_splits_the_text(visi
     await expect(tab.button("Interrupt")).to_be_disabled()
 
     async def router_is_idle():
-        return await metric(router, "voxroute_active_streams") == 0
+        return await metric(router, "voxroute_active_conversations") == 0
 
     await eventually(router_is_idle)
     engine.step_seconds = 0.5  # Time for the backend to hear of it too.
@@ -154,7 +154,7 @@ async def test_speaking_again_ends_the_old_stream_first(visit, servers):
     await tab.give_key(key)
     await tab.speak("One two three four. " * 200)
     await expect(tab.speech.locator("mark")).to_be_visible()
-    assert await metric(router, "voxroute_active_streams") == 1
+    assert await metric(router, "voxroute_active_conversations") == 1
     await tab.text.fill("Again.")
     await tab.page.evaluate("for (const _ of [1, 2, 3]) document.getElementById('speak').click()")
     await expect(tab.status).to_contain_text("tone/tone spoke for")

@@ -240,6 +240,12 @@ async def test_only_allowed_sites_may_call(start, keys):
     assert preflight.headers["access-control-allow-origin"] == SITE
 
 
+async def test_without_keys_the_backends_are_not_listed_under_a_strangers_name(start):
+    router = await start(api_keys={})
+    for host, status in [("localhost:8080", 200), ("rebound.example:8080", 403)]:
+        assert (await http(router, "GET", "/v1/backends", {"host": host})).status_code == status
+
+
 async def test_neither_text_nor_token_is_logged(start, caplog):
     router = await start()
     caplog.set_level(logging.DEBUG)

@@ -43,7 +43,7 @@ from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.telemetry.tracing import mark_failed, server_span
 from voxroute_router.gateways.exchange import Exchange
-from voxroute_router.gateways.origins import refuse_other_origins
+from voxroute_router.gateways.origins import refuse_other_names, refuse_other_origins
 from voxroute_router.gateways.sockets import Socket, authorization_of
 from voxroute_router.settings import RouterSettings
 
@@ -227,6 +227,11 @@ class Gateway:
                         if tell:
                             await tell(socket, error)
                         await socket.close(_CLOSE_CODES_FROM + status, error.reason)
+
+    def refuse_other_names(self, headers: Headers) -> None:
+        """For a GET whose answer is private. From its own origin, a page sends no `Origin`."""
+        if "origin" not in headers:
+            refuse_other_names(f"//{headers.get('host', '')}", self._own_hosts)
 
     def _refuse_other_origins(self, headers: Headers) -> None:
         if headers.get("origin") not in self._allowed_origins:

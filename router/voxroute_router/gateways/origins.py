@@ -25,8 +25,12 @@ def refuse_other_origins(headers: Headers, own_hosts: Collection[str] | None) ->
             f"a page at {quoted(origin)} may not call this server: it is not in "
             "router.allowed_origins"
         )
-    # Any site can point a name of its own at this server, and so be the same origin.
-    host = _host(origin)
+    refuse_other_names(origin, own_hosts)
+
+
+def refuse_other_names(url: str, own_hosts: Collection[str] | None) -> None:
+    """Any site can point a name of its own at this server, and so be the same origin."""
+    host = _host(url)
     is_local = is_ip(host) or host.rpartition(".")[2] == "localhost"
     if own_hosts is not None and not is_local and host not in own_hosts:
         raise _refusal(

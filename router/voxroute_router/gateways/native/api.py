@@ -63,6 +63,7 @@ class NativeApi:
         await _respond(exchange, self._gateway.speech.list_voices(request))
 
     async def _list_backends(self, exchange: Exchange) -> None:
+        self._gateway.refuse_other_names(exchange.request.headers)
         await _respond(exchange, self._routing.list_backends())
 
     async def _route(self, exchange: Exchange) -> None:

@@ -18,6 +18,7 @@ from voxroute_core.stream.event_queue import EventQueue
 from voxroute_core.stream.meter import StreamMeter
 from voxroute_core.stream.placement import Placement
 from voxroute_core.stream.roles import Role
+from voxroute_core.stream.word_timeline import WordTimeline
 from voxroute_core.text.language_tracker import LanguageTracker
 from voxroute_core.text.segments import Segment, SpokenWord
 
@@ -78,12 +79,11 @@ def _segment(length):
 class _Assembler:
     """Passes on the audio's length, and nothing else."""
 
-    timeline = SimpleNamespace(end_sentence=lambda: None, rewind=lambda _: None)
-
     def __init__(self, events, meter):
         self.seconds, self._events, self._meter = 0.0, events, meter
+        self.timeline = WordTimeline()
 
-    async def play(self, segment, output):
+    async def play(self, segment, output, *, resumes):
         async for seconds in output:
             self._meter.count_audio(seconds, audible=True)
             self._events.put(_AUDIO, seconds)

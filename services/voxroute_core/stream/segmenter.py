@@ -93,7 +93,7 @@ class Segmenter:
 
     async def _written_out(self, sentence: Sentence, role: Role) -> Segment:
         run, verbalize = self._sentences.verbalizing.run, await self._verbalizer(role.language)
-        if lexicon := self._options.lexicon:
+        if self._sentences.is_spoken and (lexicon := self._options.lexicon):
             added = await run(len(sentence.text), partial(_expansion, lexicon, sentence.text))
             owed, self._paid = max(0, added - self._paid), max(added, self._paid)
             if self._options.batch:

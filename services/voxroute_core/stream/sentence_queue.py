@@ -41,6 +41,7 @@ class SentenceQueue:
         is_spoken: bool = True,
     ) -> None:
         self._scheduler = scheduler
+        self.is_spoken = is_spoken
         self._is_live = is_spoken and not options.batch
         self._stream = object()  # Not `self`, which the scheduler would keep with all its text.
         self._reading = Allowance(scheduler, self._stream, is_live=self._is_live)

@@ -139,7 +139,7 @@ def predict(surveyed: Surveyed, offer: Offer, options: SpeechOptions, work: Work
     opens_early = (
         _speaks_excerpts(replica, offer)
         and not (options.batch or work.is_cut)
-        and alone_ms(whole) * options.speed <= _MAX_MS_AFTER_OPENING
+        and now_ms(whole) * options.speed <= _MAX_MS_AFTER_OPENING
         and (is_late or share.now <= _MAX_LOAD_FOR_OPENINGS)
     )
     half = min(limit, replica.catalog.capabilities.max_segment_length // 2)

@@ -29,7 +29,10 @@ class Turn:
 
 class LaneTable:
     """A step's threads wait for each other, so a lane does more as parts that each take a step.
-    It is divided only when there is a stream for every part, so none gets less than its share."""
+    It is divided only when there is a stream for every part, so none gets less than its share.
+
+    It is whole while any stream is urgent: beside another's start, that one would run dry.
+    """
 
     def __init__(self, lanes: int = 1, parts: int = 1) -> None:
         self.parts = parts
@@ -38,12 +41,16 @@ class LaneTable:
 
     def begin(self, waiting: Sequence[Claim], now: float) -> Turn | None:
         """The next step, if there is room for it."""
+        is_pressed = any(_is_urgent(claim, now) for claim in self._present(waiting))
         for lane in sorted(self._lanes, key=self._free, reverse=True):
             free = self._free(lane)
+            if is_pressed and free < self.parts:
+                continue
             serves_live = any(not turn.claim.can_wait(now) for turn in lane.turns)
             is_resting = serves_live or now < lane.rests_until
             if free and (claim := next_claim(waiting, now, is_resting=is_resting)):
-                is_whole = free == self.parts and not self._should_divide(claim, waiting, now)
+                divides = not is_pressed and self._should_divide(claim, waiting, now)
+                is_whole = free == self.parts and not divides
                 lane.turns.append(Turn(claim, lane, self.parts if is_whole else 1, now))
                 return lane.turns[-1]
         return None
@@ -64,9 +71,6 @@ class LaneTable:
         if claim.can_wait(now):
             return self._is_crowd(present)
         live = [other for other in present if not other.can_wait(now)]
-        urgent = [c for c in live if not c.playing or c.deadline - now < _URGENT_SECONDS]
-        if claim in urgent:
-            return self._is_crowd(urgent)
         return self._is_crowd(live) or now < self._crowded_until
 
     def _present(self, waiting: Sequence[Claim]) -> list[Claim]:
@@ -78,3 +82,8 @@ class LaneTable:
 
     def _free(self, lane: _Lane) -> int:
         return self.parts - sum(turn.parts for turn in lane.turns)
+
+
+def _is_urgent(claim: Claim, now: float) -> bool:
+    is_short = not claim.playing or claim.deadline - now < _URGENT_SECONDS
+    return is_short and not claim.can_wait(now)

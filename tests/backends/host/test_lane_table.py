@@ -32,7 +32,8 @@ def begin_all(table, claims, now):
         (1, [{"in_hand": 5}] * 3, [1, 1]),
         (1, [{"in_hand": 5}, {}], [2]),  # A start is not slowed for a stream that can wait.
         (1, [{"in_hand": 5}, {"in_hand": 0.2}], [2]),
-        (1, [{}, {}], [1, 1]),
+        (1, [{}, {}], [2]),
+        (1, [{"in_hand": 0.2}, {}], [2]),
         (1, [{"in_hand": 5}, BATCH], [2]),
         (1, [BATCH, BATCH], [1, 1]),
         (2, [{"in_hand": 5}] * 3, [2, 2]),
@@ -62,8 +63,11 @@ def test_batch_work_leaves_a_divided_lane_to_a_live_stream():
     table, now, live, batch = LaneTable(1, 2), time.monotonic(), claim(), claim(**BATCH)
     one, other = begin_all(table, [batch, claim(**BATCH)], now)
     table.end(one, [live], now, goes_on=True)
-    assert [turn.claim for turn in begin_all(table, [live, batch], now)] == [live]
-    table.end(other, [batch], now, goes_on=True)
+    assert not begin_all(table, [live, batch], now)
+    table.end(other, [live, batch], now, goes_on=True)
+    assert [(turn.claim, turn.parts) for turn in begin_all(table, [live, batch], now)] == [
+        (live, 2)
+    ]
     assert table.begin([batch, other.claim], now) is None
 
 
@@ -88,7 +92,7 @@ async def test_steps_side_by_side_each_cost_their_part_of_the_lane(streams, monk
         yield from ()
 
     jobs = [
-        Job(start=speak, sample_rate=1, gain_db=0, measurement=Measurement(1), claim=claim())
+        Job(start=speak, sample_rate=1, gain_db=0, measurement=Measurement(1), claim=claim(9))
         for _ in range(streams)
     ]
     scheduler = Scheduler()

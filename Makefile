@@ -26,7 +26,7 @@ EXTRAS_kokoro := kokoro-torch kokoro-mlx
 
 environments: setup $(ENVIRONMENTS:%=.venv-%/.installed) ## Create an environment for every engine
 
-test-tools: environments chromium build/deploy-tools/.installed $(TYPESCRIPT)/node_modules/.installed \
+test-tools: environments chromium firefox build/deploy-tools/.installed $(TYPESCRIPT)/node_modules/.installed \
 	$(foreach name,chat frameworks languages,.venv-$(name)/.installed) ## Install what the other suites need
 
 test-engines: environments ## Run the conformance suite on every engine and runtime

@@ -9,7 +9,7 @@ from tools.reference.raised import raised_reasons
 from tools.reference.reasons import CONVERSATIONS, REASONS
 from tools.reference.source import IncompleteError, Trees, source_trees
 from voxroute import VoxrouteError
-from voxroute_router.gateways.gateway import error_response
+from voxroute_router.gateways.http_routes import error_response
 
 _INTRODUCTION = """
 # Errors

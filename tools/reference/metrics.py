@@ -19,7 +19,8 @@ _INTRODUCTION = """
 
 Every server has these paths on its HTTP port, or on `admin_port` if that is set. On a server with
 API keys, `/metrics` needs one unless it is on the admin port. A router with an admin port also
-answers the probes on its HTTP port, for load balancers.
+answers the probes on its HTTP port, for load balancers. A key sees only its own
+[usage](../guides/usage.md), unless it has `reads_all_usage`. The admin port shows every key's.
 
 | Path | Answer |
 |---|---|
@@ -36,8 +37,9 @@ descriptors, as `voxroute_process_*`.
 
 ## Reading them
 
-- Decisions and budget misses are counted by the server that the client called. A routed stream
-  counts in the other metrics of both the router and its backend, so do not add the two.
+- Usage by key, decisions and budget misses are counted by the server that the client called.
+  A routed stream counts in the other metrics of both the router and its backend, so do not add
+  the two.
 - Counters and histograms start at 0, so that `increase` sees their first event.
 - Those with an `engine` label appear once the server knows of a ready replica of that engine.
   `voxroute_saturation` is there only while it does.

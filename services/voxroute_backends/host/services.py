@@ -16,6 +16,7 @@ from voxroute_core.conversation.listening import Agent
 from voxroute_core.serving.rpc import Context
 from voxroute_core.serving.speech_service import SpeechService
 from voxroute_core.settings.server import ServerSettings
+from voxroute_core.telemetry.call_record import current_record
 from voxroute_core.telemetry.metrics import Metrics
 
 # While it is busy, routers take a short silence for a freeze.
@@ -38,6 +39,7 @@ class BackendSpeechService(SpeechService):
         self.drain.refuse_if_begun()
 
     async def speak_prepared(self, segment: speech_pb2.PreparedSegment, context: Context) -> None:
+        current_record().is_part_of_another = True
         audio_seconds = 0.0
         async with aclosing(self._host.compute(segment, is_routed=True)) as outputs:
             async for output in outputs:

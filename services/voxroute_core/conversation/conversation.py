@@ -26,6 +26,7 @@ from voxroute_core.stream.event_queue import EventQueue, QueuedEvent
 from voxroute_core.stream.pipeline import run_stream
 from voxroute_core.stream.placement import Placement
 from voxroute_core.stream.sentence_queue import SentenceQueue
+from voxroute_core.telemetry.call_record import current_record
 from voxroute_core.text.language_tracker import LanguageTracker
 
 
@@ -41,6 +42,7 @@ class Conversation:
         self.on_turn: Callable[[Turn], None] | None = None
         """Is told of each turn as it begins."""
         self._server = server
+        self._record = current_record()
         self._voice = HeldVoice.resumed(options, resume)
         self._updates = copy.deepcopy(resume.update)
         self._waiting: deque[Turn] = deque()
@@ -85,6 +87,7 @@ class Conversation:
     def begin(self, turn_id: str, *, is_reply: bool = False) -> Turn:
         turn = Turn(turn_id, self._voice, self.events, is_reply=is_reply)
         self.registry.add(turn)
+        self._record.turns += 1
         self._waiting.append(turn)
         self._changed.set()
         if self.on_turn:
@@ -127,6 +130,7 @@ class Conversation:
         if not (turn.is_stopped or turn.is_computed):
             error = for_caller(cause)
             self._server.metrics.errors.labels(error.code.name).inc()
+            self._record.fail_turn(error)
             turn.put(conversation_pb2.TurnFailed(failure=error.to_failure()))
             self._stop(turn)
 
@@ -208,6 +212,7 @@ class Conversation:
                 match queued.event:
                     case events_pb2.Audio():
                         turn.progress.add_audio(queued.audio_seconds)
+                        self._record.count_audio(queued.audio_seconds)
                     case events_pb2.Finished():
                         self._count_end(turn, "finished")
                     case conversation_pb2.TurnFailed():

@@ -23,6 +23,7 @@ class Caller:
         self.name = name
         self.max_streams: int | None = None
         self.max_characters_per_minute: int | None = None
+        self.reads_all_usage = False
         self._streams = 0
         self._characters = 0.0
         """A leaky bucket: it holds a minute's allowance, and empties in a minute."""

@@ -51,6 +51,10 @@ class Keyring:
             raise VoxrouteError(grpc.StatusCode.UNAUTHENTICATED, message, "API_KEY_INVALID")
         return self._callers[name]
 
+    def names(self) -> list[str]:
+        """As usage is counted: a server without keys has the one name that is empty."""
+        return [caller.name for _, caller in self._digests.current()] or [""]
+
     def signer_of(self, caller: Caller) -> Signer:
         return self._signers[self.named(caller.name).name]
 
@@ -69,6 +73,7 @@ class Keyring:
         for name, caller in self._callers.items():
             caller.max_streams = keys[name].max_streams
             caller.max_characters_per_minute = keys[name].max_characters_per_minute
+            caller.reads_all_usage = keys[name].reads_all_usage
         self._signers = {name: self._signer(name, key) for name, key in keys.items()}
         return [(digest, self._callers[name]) for digest, name in names.items()]
 

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing, nullcontext
 from typing import Any
 
 import grpc
@@ -16,6 +16,7 @@ from voxroute_core.security.keyring import Keyring
 from voxroute_core.serving.idle import IdleWatch, WatchedContext, idle_too_long
 from voxroute_core.serving.rpc import Context, reported_errors
 from voxroute_core.settings.server import LimitSettings
+from voxroute_core.telemetry.call_record import name_key, recorded_call
 from voxroute_core.telemetry.metrics import Metrics
 
 _HEALTH = "/grpc.health.v1.Health/"
@@ -44,7 +45,9 @@ class AccessInterceptor(grpc.aio.ServerInterceptor):
             return None
 
         async def serve(requests: Requests, context: Context) -> Any:
-            return await self._serve(handler_call_details, handler, requests, context)
+            is_speech = handler_call_details.method in _SPEECH_RESPONSES
+            with recorded_call("grpc", self._metrics) if is_speech else nullcontext():
+                return await self._serve(handler_call_details, handler, requests, context)
 
         # On the wire a single request is a stream too. Taken as one, it is read only once the key
         # is checked, and is not waited for without end.
@@ -69,6 +72,7 @@ class AccessInterceptor(grpc.aio.ServerInterceptor):
                     caller := self._keyring.identify(str(header), takes_tokens=takes_tokens)
                 )
                 if caller and response_type:
+                    name_key(caller.name)
                     limits.enter_context(caller.stream())
             first = await self._first(requests)
             if not handler.request_streaming:

@@ -1,4 +1,4 @@
-"""The HTTP port: metrics and probes."""
+"""An HTTP port, and the probes on it."""
 
 import asyncio
 import logging
@@ -9,7 +9,6 @@ from contextlib import asynccontextmanager, contextmanager
 
 import h11
 import uvicorn
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
@@ -21,19 +20,11 @@ from voxroute import VoxrouteError
 from voxroute.errors import http_status
 from voxroute_core.base.errors import StartupError
 from voxroute_core.security.keyring import Keyring
-from voxroute_core.telemetry.metrics import Metrics
 
 # Longer than the minute for which load balancers keep an idle connection.
 _KEEP_ALIVE_SECONDS = 75
 MAX_FRAME_BYTES = 16 * 1024 * 1024
 """Of a WebSocket's message, as of a gRPC one."""
-
-
-def metrics_route(metrics: Metrics) -> Route:
-    async def scrape(_: Request) -> Response:
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
-
-    return Route("/metrics", scrape)
 
 
 def probe_routes(is_ready: Callable[[], bool]) -> list[Route]:
@@ -50,7 +41,7 @@ def behind_keys(app: ASGIApp, keyring: Keyring) -> ASGIApp:
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         answer = app
         try:
-            keyring.identify(Headers(scope=scope).get("authorization", ""))
+            scope["user"] = keyring.identify(Headers(scope=scope).get("authorization", ""))
         except VoxrouteError as error:
             answer = PlainTextResponse(
                 f"{error.message}\n", http_status(error.code), {"WWW-Authenticate": "Bearer"}

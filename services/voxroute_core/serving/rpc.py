@@ -10,6 +10,7 @@ import grpc
 
 from voxroute.errors import DETAILS_KEY
 from voxroute_core.base.errors import for_caller
+from voxroute_core.telemetry.call_record import count_failure
 from voxroute_core.telemetry.metrics import Metrics
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
@@ -31,7 +32,7 @@ async def reported_errors(
         logger.debug("a caller went away in mid-write")
     except Exception as cause:
         error = for_caller(cause)
-        metrics.errors.labels(error.code.name).inc()
+        count_failure(error, metrics)
         # Set first, for the call's span: a caller may cancel as soon as it reads the failure.
         context.set_code(error.code)
         details = ((DETAILS_KEY, error.to_status().SerializeToString()),)

@@ -18,7 +18,8 @@ from voxroute_core.base.errors import StartupError
 from voxroute_core.security.keyring import Keyring
 from voxroute_core.security.tls import ServerTls
 from voxroute_core.serving.access import AccessInterceptor
-from voxroute_core.serving.http import behind_keys, metrics_route, probe_routes, serve_http
+from voxroute_core.serving.http import behind_keys, probe_routes, serve_http
+from voxroute_core.serving.scrape import metrics_route
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry import tracing
 from voxroute_core.telemetry.metrics import Metrics
@@ -130,7 +131,8 @@ class Server:
             )
             return f"{host}:{await serving.enter_async_context(listener)}"
 
-        probes, scrape = probe_routes(lambda: self._ready), metrics_route(self._metrics)
+        probes = probe_routes(lambda: self._ready)
+        scrape = metrics_route(self._metrics, self.keyring)
         if self._listener.admin_port is not None:  # For scrapers that have no credentials.
             admin = Starlette(routes=[*probes, scrape])
             self.admin_address = await listen(

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 
-from voxroute.v1 import config_pb2, speech_pb2, speech_pb2_grpc, voice_pb2
+from voxroute.v1 import config_pb2, events_pb2, speech_pb2, speech_pb2_grpc, voice_pb2
 from voxroute.v1.conversation_pb2 import ConverseRequest, Update
 from voxroute.v1.speech_pb2 import SynthesizeResponse
 from voxroute_core.base.errors import field_error, too_large
@@ -32,6 +32,7 @@ from voxroute_core.stream.placement import Placement
 from voxroute_core.stream.segmenter import load_text_tools
 from voxroute_core.stream.sentence_queue import SentenceQueue
 from voxroute_core.stream.text_scheduler import Allowance, TextScheduler
+from voxroute_core.telemetry.call_record import current_record
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.text.language_tracker import LanguageTracker
 
@@ -113,6 +114,7 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
                 options = adjust(options) if adjust else options
                 call = ConverseCall(first, options, self._server, self.drain, agent)
                 await call.serve(requests, write)
+        current_record().succeed()
 
     async def ListVoices(
         self, request: speech_pb2.ListVoicesRequest, context: Context
@@ -179,9 +181,13 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
                 spend_characters(len(text))
                 await sentences.push(text)
 
+        record = current_record()
         try:
             async with events.filled_by(stream, _read_text(requests, sentences, push)):
                 async for queued in events:
+                    record.count_audio(queued.audio_seconds)
+                    if isinstance(queued.event, events_pb2.Finished):
+                        record.succeed()  # Now, since a client may leave as soon as it has this.
                     await write(SynthesizeResponse(**queued.as_field_of(SynthesizeResponse)))
         finally:
             sentences.stop_timer()

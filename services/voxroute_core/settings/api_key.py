@@ -22,6 +22,8 @@ class ApiKey(BaseModel, extra="forbid", frozen=True):
     """Most open `Synthesize`, `Converse` and HTTP speech calls, in each replica."""
     max_characters_per_minute: int | None = Field(default=None, ge=1)
     """Most code points of text in a minute, in each replica."""
+    reads_all_usage: bool = False
+    """At `/metrics` it sees every key's usage, and not only its own. It is for a scraper."""
 
     @model_validator(mode="before")
     @classmethod

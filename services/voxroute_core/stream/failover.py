@@ -7,6 +7,7 @@ from voxroute_core.routing.prediction import ScoredOffer
 from voxroute_core.routing.retries import BACKENDS_FAULT, LostOnTextError, deadly_text_error
 from voxroute_core.stream.context import ServerContext
 from voxroute_core.stream.placement import Placement
+from voxroute_core.telemetry.call_record import current_record
 
 _MAX_FAILURES, _MAX_DEATHS = 3, 2
 CAUSES = {
@@ -65,6 +66,7 @@ class Failover:
             raise error
         self._spare_last_replica(text, successor)
         self._server.metrics.failovers.labels(reservation.engine, cause).inc()
+        current_record().failovers += 1
         self._placement.move(successor)
 
     def _count_death(self, error: VoxrouteError, text: str) -> None:

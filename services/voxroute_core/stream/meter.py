@@ -23,18 +23,20 @@ class StreamMeter:
         self.first_audio_seconds: float | None = None
         self.began_from_cache = False
         self.underruns = 0
+        self.predicted_ms: int | None = None
+        self.budget_ms: int | None = None
         self._metrics = metrics
         self._playback = playback
         self._is_live = is_live
-        self._promise: tuple[int, int | None] | None = None
-
-    def expect_first_audio(self, predicted_ms: int, budget_ms: int | None) -> None:
-        self._promise = predicted_ms, budget_ms
 
     @property
     def missed_budget(self) -> bool:
-        budget_ms = self._promise and self._promise[1]
-        return bool(budget_ms and (self.first_audio_seconds or 0) * 1000 > budget_ms)
+        return bool(self.budget_ms and (self.first_audio_seconds or 0) * 1000 > self.budget_ms)
+
+    @property
+    def writing_seconds(self) -> float | None:
+        """From the first text until there was enough of it to speak."""
+        return None if self.first_text_at is None else self.began_at - self.first_text_at
 
     def count_audio(self, seconds: float, *, audible: bool) -> None:
         """Just before the playback is given it."""
@@ -54,21 +56,19 @@ class StreamMeter:
             budget_missed=self.missed_budget,
             from_cache=self.began_from_cache,
         )
-        if self.first_audio_seconds is not None and self.first_text_at is not None:
-            writing_seconds = self.began_at - self.first_text_at
+        if self.first_audio_seconds is not None and (writing := self.writing_seconds) is not None:
             summary.first_audio_ms = self.first_audio_seconds * 1000
-            summary.first_text_to_audio_ms = (writing_seconds + self.first_audio_seconds) * 1000
+            summary.first_text_to_audio_ms = (writing + self.first_audio_seconds) * 1000
         return summary
 
     def _count_first_audio(self) -> None:
         metrics, waited = self._metrics, time.monotonic() - self.began_at
         self.has_spoken, self.first_audio_seconds = True, waited
         metrics.first_audio.labels(self.engine).observe(waited)
-        if self.first_text_at is not None and self._is_live:
-            writing_seconds = self.began_at - self.first_text_at
-            metrics.first_text_to_audio.labels(self.engine).observe(writing_seconds + waited)
-        if self._promise:
-            error = waited * 1000 / max(1, self._promise[0])
+        if self._is_live and (writing := self.writing_seconds) is not None:
+            metrics.first_text_to_audio.labels(self.engine).observe(writing + waited)
+        if self.predicted_ms is not None:
+            error = waited * 1000 / max(1, self.predicted_ms)
             metrics.prediction_error.labels(self.engine).observe(error)
         if self.missed_budget:
             metrics.budget_misses.labels(self.engine).inc()

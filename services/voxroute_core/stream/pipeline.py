@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from voxroute.v1 import events_pb2
 from voxroute_core.request.options import SpeechOptions
+from voxroute_core.stream.accounting import accounted
 from voxroute_core.stream.assembler import AudioAssembler
 from voxroute_core.stream.call_voices import CallVoices
 from voxroute_core.stream.context import ServerContext
@@ -69,7 +70,7 @@ async def run_stream(
         elif segmenter.role != placement.role:
             dispatcher.switch(options, segmenter.role, segment.source_start)
 
-    with closing(assembler):
+    with closing(assembler), accounted(sentences, placement, meter):
         with placement.stream(meter, voices):
             async for item in segmenter:
                 if isinstance(item, Omission):

@@ -216,9 +216,8 @@ class Placement:
         self._voices.hold(self.role, reservation.chosen.offer)
         self._meter.engine = reservation.engine
         if not self.has_spoken:
-            self._meter.expect_first_audio(
-                reservation.chosen.first_audio_ms, self.options.budget_ms
-            )
+            self._meter.predicted_ms = reservation.chosen.first_audio_ms
+            self._meter.budget_ms = self.options.budget_ms
 
 
 def _left_voice(

@@ -66,6 +66,8 @@ class SentenceQueue:
         self.first_text_at: float | None = None
         """When the first text came that was more than white space."""
         self.first_segment_at: float | None = None
+        self.characters = 0
+        """The code points that it has taken."""
 
     @property
     def more_may_follow(self) -> bool:
@@ -93,6 +95,7 @@ class SentenceQueue:
         for text in slices(delta):
             if pay:
                 await pay(len(text))
+            self.characters += len(text)
             read = partial(self._frontend.push_slice, text)
             self._release(await self._reading.run(reading_cost(text), read))
             while (

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import re
 import sys
 import threading
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from types import TracebackType
 
@@ -11,6 +13,8 @@ from opentelemetry import trace
 
 from voxroute.tracing import request_id
 from voxroute_core.settings.server import TelemetrySettings
+
+_PLAIN_VALUE = re.compile(r"[\w./:+-]+")
 
 logger = logging.getLogger(__name__)
 
@@ -22,10 +26,26 @@ def configure_logging(server_name: str, settings: TelemetrySettings) -> None:
         _gather_other_output()
     else:
         line = f"%(asctime)s %(levelname)s {server_name}: %(message)s"
-        handler.setFormatter(logging.Formatter(line))
+        handler.setFormatter(_TextFormatter(line))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     for package in ("voxroute_core", "voxroute_backends", "voxroute_router"):
         logging.getLogger(package).setLevel(settings.log_level.upper())
+
+
+def log_event(source: logging.Logger, event: str, fields: Mapping[str, object]) -> None:
+    """A record for programs to read."""
+    source.info(event, extra={"fields": fields})
+
+
+class _TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = getattr(record, "fields", {})
+        pairs = [f"{name}={_word(value)}" for name, value in fields.items() if value is not None]
+        return " ".join([super().format(record), *pairs])
+
+
+def _word(value: object) -> str:
+    return value if isinstance(value, str) and _PLAIN_VALUE.fullmatch(value) else json.dumps(value)
 
 
 class _JsonFormatter(logging.Formatter):
@@ -41,6 +61,8 @@ class _JsonFormatter(logging.Formatter):
             "logger": record.name,
             "message": record.getMessage(),
         }
+        if fields := getattr(record, "fields", None):
+            entry |= {"event": record.msg, **fields}
         if request_id.get():
             entry["request_id"] = request_id.get()
         if (span := trace.get_current_span().get_span_context()).is_valid:

@@ -1,7 +1,7 @@
 """The Prometheus metrics of every server. No label takes its value from a request."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import grpc
 import prometheus_client
@@ -50,6 +50,18 @@ class Metrics:
         )
         self.audio_seconds = Counter(
             "voxroute_audio_seconds", "Audio sent to callers.", ["engine"], registry=registry
+        )
+        self.key_characters = Counter(
+            "voxroute_key_characters",
+            "Code points of the texts that were spoken, in whole or part, by the API key's name.",
+            ["key"],
+            registry=registry,
+        )
+        self.key_audio_seconds = Counter(
+            "voxroute_key_audio_seconds",
+            "Audio sent to callers, by the API key's name.",
+            ["key"],
+            registry=registry,
         )
         self.queued_segments = Gauge(
             "voxroute_queued_segments",
@@ -128,6 +140,11 @@ class Metrics:
 
     def report_saturation(self, by_engine: Callable[[], Mapping[str, float]]) -> None:
         self._saturation = by_engine
+
+    def start_keys_at_zero(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.key_characters.labels(name)
+            self.key_audio_seconds.labels(name)
 
     def _start_at_zero(self) -> None:
         """Prometheus sees no increase in a series that first appears with its first event."""

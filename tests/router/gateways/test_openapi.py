@@ -9,7 +9,8 @@ from starlette.routing import Mount
 
 from tests.support.fakes import ToneEngine
 from voxroute_core.serving import server
-from voxroute_router.gateways.gateway import Gateway
+from voxroute_router.gateways import http_routes
+from voxroute_router.gateways.openai import api as openai_api
 
 pytestmark = pytest.mark.fleet
 
@@ -45,7 +46,8 @@ async def served(servers, http):
     """A client, and the routes that the router set up. The playground's pages are no API."""
     backend = await servers.backend("tone", ToneEngine())
     with (
-        patch.object(Gateway, "app", autospec=True, side_effect=Gateway.app) as gateways,
+        patch.object(http_routes, "http_app", side_effect=http_routes.http_app) as gateways,
+        patch.object(openai_api, "http_app", gateways),
         patch.object(server, "Starlette", side_effect=server.Starlette) as apps,
     ):
         router = await servers.router(backend, api_keys={"a": KEY}, router={"playground": False})

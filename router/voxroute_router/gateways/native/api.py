@@ -11,6 +11,7 @@ from voxroute_core.base.errors import field_error
 from voxroute_core.security.tokens import DEFAULT_TTL_SECONDS, MAX_TTL_SECONDS, Grant
 from voxroute_router.gateways.exchange import Exchange
 from voxroute_router.gateways.gateway import Gateway
+from voxroute_router.gateways.http_routes import http_routes
 from voxroute_router.gateways.native.converse import converse_route
 from voxroute_router.gateways.native.messages import from_json
 from voxroute_router.router_service import RouterService
@@ -43,7 +44,9 @@ class NativeApi:
             "GET /v1/backends": self._list_backends,
             "POST /v1/route": self._route,
         }
-        calls = self._gateway.routes(endpoints, lambda error, _: MessageToDict(error.to_failure()))
+        calls = http_routes(
+            self._gateway, endpoints, lambda error, _: MessageToDict(error.to_failure())
+        )
         return [converse_route(self._gateway), *calls]
 
     async def _make_token(self, exchange: Exchange) -> None:

@@ -15,6 +15,7 @@ from voxroute_core.base.errors import field_error
 from voxroute_core.serving.idle import idle_too_long
 from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.native.messages import from_json
+from voxroute_router.gateways.socket_routes import socket_route
 from voxroute_router.gateways.sockets import Socket
 
 JSON, PROTO = "voxroute.v1.json", "voxroute.v1.proto"
@@ -24,7 +25,9 @@ def converse_route(gateway: Gateway) -> BaseRoute:
     async def serve(socket: Socket) -> None:
         await gateway.converse(_requests(socket), partial(_write, socket))
 
-    return gateway.socket_route("/v1/converse", serve, subprotocols=(JSON, PROTO), tell=_tell)
+    return socket_route(
+        gateway, "/v1/converse", serve, protocol="websocket", subprotocols=(JSON, PROTO), tell=_tell
+    )
 
 
 async def _requests(socket: Socket) -> AsyncIterator[ConverseRequest]:

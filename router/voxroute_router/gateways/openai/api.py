@@ -19,6 +19,7 @@ from voxroute_core.request.options import SpeechOptions
 from voxroute_router.fleet.fleet import Fleet
 from voxroute_router.gateways.exchange import Exchange
 from voxroute_router.gateways.gateway import Gateway
+from voxroute_router.gateways.http_routes import http_app
 from voxroute_router.gateways.openai import bodies
 from voxroute_router.gateways.openai.replies import StreamedReply, WholeReply
 from voxroute_router.gateways.openai.request import FORMATS, SpeechRequest
@@ -26,6 +27,7 @@ from voxroute_router.gateways.openai.voices import VoiceNames, gender_number
 from voxroute_router.gateways.openai.whole_files import FileMemory, expected_bytes
 from voxroute_router.settings import RouterSettings
 
+_SPEECH = "POST /v1/audio/speech"
 _PARAMETERS = {
     "config.voice": "voice",
     "config.language": "language",
@@ -50,14 +52,14 @@ class OpenAiApi:
 
     def mount(self) -> Mount:
         endpoints = {
-            "POST /v1/audio/speech": self._speak,
+            _SPEECH: self._speak,
             "GET /v1/audio/voices": self._list_voices,
             "GET /v1/models": self._list_models,
             "GET /v1/models/{id:path}": self._get_model,
             "GET /v1/audio/models": self._list_audio_models,
             "GET /v1/": self._list_models,  # LiveKit opens its connection with this.
         }
-        return Mount("/v1", self._gateway.app(endpoints, _error_body))
+        return Mount("/v1", http_app(self._gateway, endpoints, _error_body, speaking=[_SPEECH]))
 
     async def _speak(self, exchange: Exchange) -> None:
         request = SpeechRequest.parse(await exchange.body(), exchange.request.headers)

@@ -10,12 +10,13 @@ from starlette.routing import BaseRoute
 
 from voxroute_router.gateways.exchange import Exchange
 from voxroute_router.gateways.gateway import Gateway
+from voxroute_router.gateways.http_routes import http_routes
 from voxroute_router.gateways.openapi.document import document
 
 
 def openapi_routes(gateway: Gateway) -> list[BaseRoute]:
     endpoints = {"GET /v1/openapi.json": _serve}
-    return gateway.routes(endpoints, lambda error, _: MessageToDict(error.to_failure()))
+    return http_routes(gateway, endpoints, lambda error, _: MessageToDict(error.to_failure()))
 
 
 async def _serve(exchange: Exchange) -> None:

@@ -14,12 +14,14 @@ from voxroute_core.base.errors import field_error, too_large
 from voxroute_core.security.tokens import MAX_TTL_SECONDS, Grant, current_grant
 from voxroute_router.gateways.exchange import Exchange
 from voxroute_router.gateways.gateway import Gateway
+from voxroute_router.gateways.http_routes import http_routes
 from voxroute_router.gateways.openai.voices import VoiceNames
 from voxroute_router.gateways.realtime.client_events import read_object
 from voxroute_router.gateways.realtime.fields import Fields, Json, new_id
 from voxroute_router.gateways.realtime.outbox import Outbox, error_fields
 from voxroute_router.gateways.realtime.session import Session
 from voxroute_router.gateways.realtime.session_config import SessionConfig
+from voxroute_router.gateways.socket_routes import socket_route
 from voxroute_router.gateways.sockets import Socket
 
 _MAX_SESSION_BYTES = 5000
@@ -50,10 +52,15 @@ class RealtimeApi:
     def routes(self) -> list[BaseRoute]:
         gateway, endpoints = self._gateway, {"POST /v1/realtime/client_secrets": self._make_secret}
         return [
-            gateway.socket_route(
-                "/v1/realtime", self._serve, subprotocols=["realtime"], tell=_tell
+            socket_route(
+                gateway,
+                "/v1/realtime",
+                self._serve,
+                protocol="realtime",
+                subprotocols=["realtime"],
+                tell=_tell,
             ),
-            *gateway.routes(endpoints, lambda error, _: {"error": error_fields(error)}),
+            *http_routes(gateway, endpoints, lambda error, _: {"error": error_fields(error)}),
         ]
 
     async def _serve(self, socket: Socket) -> None:

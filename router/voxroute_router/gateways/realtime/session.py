@@ -10,6 +10,7 @@ from voxroute.v1 import conversation_pb2, events_pb2
 from voxroute.v1.conversation_pb2 import ConverseRequest, ConverseResponse
 from voxroute_core.base.errors import field_error
 from voxroute_core.security.tokens import is_speech_only, not_granted
+from voxroute_core.telemetry.call_record import current_record
 from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.openai.voices import VoiceNames
 from voxroute_router.gateways.realtime import client_events
@@ -56,6 +57,9 @@ class Session:
                 await self._call.close()
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+        finally:
+            if not self._open_response:  # This protocol has no other end than to hang up.
+                current_record().succeed()
 
     @property
     def _open_response(self) -> Response | None:

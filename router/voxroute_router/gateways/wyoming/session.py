@@ -80,7 +80,7 @@ class Session:
         return info(voices)
 
     async def _traced(self, opening: Event) -> VoxrouteError | None:
-        with server_span(f"wyoming {opening.type}", {}, {}):
+        with server_span(f"wyoming {opening.type}", {}, {}), self._gateway.recorded_call("wyoming"):
             try:
                 with self._gateway.acting_as(self._key_name):
                     await self._speak(opening)

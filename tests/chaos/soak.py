@@ -1,21 +1,24 @@
-"""Streams and conversations that are cancelled at random, for a long time."""
+"""Calls that are dropped at random, for a long time, and what the servers hold afterwards."""
 
 import asyncio
 import gc
 import random
-from contextlib import suppress
+from functools import partial
 
 import psutil
 
-import voxroute
-from tests.benchmarks.common import SENTENCES, Result
-from tests.chaos.common import QUIET, Listener, arrivals
+from tests.benchmarks.common import Result
+from tests.chaos.common import QUIET, arrivals
+from tests.chaos.fickle_callers import any_call
+from tests.chaos.verdicts import counted
 from tests.support.memory import megabytes
 from tests.support.servers import metric
 from voxroute.cli.stack import LocalStack
 
 CALLS_PER_SECOND = 1.0
 OPEN_WORK = ("active_streams", "active_conversations", "queued_segments")
+REFUSALS = ("NO_CAPACITY", "QUEUE_FULL")
+STAGES, FLAT_GROWTH = 6, 0.02
 
 
 async def holdings(child):
@@ -24,64 +27,58 @@ async def holdings(child):
     tasks = min([await metric(child, "voxroute_tasks") for _ in range(3)])
     await asyncio.sleep(1)  # For the scrapes' own connections to close.
     counts = {"tasks": tasks, "threads": process.num_threads(), "descriptors": process.num_fds()}
-    return megabytes(process.pid), counts, work
+    return counts, work
 
 
-async def measure(stack, minutes):
+async def measure(stack, seconds):
     chance = random.Random(9)
+    memory = {child.name: [] for child in stack.children}
 
-    async def call():
-        text = chance.choice(SENTENCES)
-        options = {"paced": chance.random() < 0.5, "batch": chance.random() < 0.3}
-        with suppress(TimeoutError):
-            async with (
-                voxroute.connect(stack.children[-1].address) as client,
-                asyncio.timeout(chance.choice([chance.uniform(0, 0.3), chance.uniform(0, 3), 60])),
-            ):
-                if chance.random() < 0.5:
-                    return (await Listener().follow(client.synthesize(text, **options))).error
-                async with client.converse(**options) as conversation:
-                    turn = conversation.say(text)
-                    await asyncio.sleep(chance.uniform(0, 0.3))
-                    await conversation.interrupt(turn)
-                    conversation.say("Sorry.")
-                    conversation.end()
-                    return (await Listener().follow(conversation)).error
+    async def stage(length):
+        call = partial(any_call, stack.children[-1], chance)
+        reasons = await arrivals(call, chance, CALLS_PER_SECOND, length)
+        for child in stack.children:
+            memory[child.name].append(megabytes(child.process.pid))
+        return reasons
 
-    async def after(seconds):
-        reasons = [e and e.reason for e in await arrivals(call, chance, CALLS_PER_SECOND, seconds)]
+    async def at_rest():
         await asyncio.sleep(5)
         # gRPC keeps a closed channel's connection until its calls are freed. A traceback can hold
         # a cancelled one, and that would count against the server.
         gc.collect()
-        return reasons, [await holdings(child) for child in stack.children]
+        return [await holdings(child) for child in stack.children]
 
-    _, early = await after(max(8, minutes * 6))
-    reasons, late = await after(minutes * 60)
-    failed = sum(reason not in (None, "NO_CAPACITY") for reason in reasons)
-    yield Result(
-        f"Soak of {minutes:g} minutes", f"{failed} of {len(reasons)} calls failed", "0", not failed
-    )
-    for child, (mb, counts, _), (late_mb, late_counts, work) in zip(
-        stack.children, early, late, strict=True
-    ):
-        changes = ", ".join(
-            f"{n:.0f} to {late_counts[name]:.0f} {name}" for name, n in counts.items()
-        )
+    await stage(max(8, seconds / 30))
+    early = await at_rest()
+    reasons = [reason for _ in range(STAGES) for reason in await stage(seconds / STAGES)]
+    late = await at_rest()
+    failures = [reason for reason in reasons if reason and reason not in REFUSALS]
+    refused = sum(reason in REFUSALS for reason in reasons)
+    outcome = f"{len(reasons)} calls, {refused} refused; failed: {counted(failures)}"
+    yield Result(f"Soak of {seconds / 60:g} minutes", outcome, "none fails", not failures)
+    for child, (counts, _), (late_counts, work) in zip(stack.children, early, late, strict=True):
+        changes = ", ".join(f"{n:.0f} to {late_counts[of]:.0f} {of}" for of, n in counts.items())
         yield Result(
             f"The same, what {child.name} holds",
             f"{changes}; {work:.0f} calls left open",
             "no more; 0",
-            all(late_counts[name] <= n for name, n in counts.items()) and not work,
+            all(late_counts[of] <= n for of, n in counts.items()) and not work,
         )
-        # A short run has not warmed up.
-        memory = f"{mb:.0f} to {late_mb:.0f} MB"
-        yield Result("The same, memory", memory, "within 10%", late_mb <= 1.1 * mb, timed=True)
+        yield flatness(memory[child.name])
+
+
+def flatness(sizes):
+    """Caches and the allocator's pools fill at first, so the second half is judged."""
+    growth = sizes[-1] / sizes[STAGES // 2] - 1
+    steps = ", ".join(f"{size:.1f}" for size in sizes)
+    measured = f"{steps} MB; {growth:+.1%} in the second half"
+    is_flat = growth <= FLAT_GROWTH
+    return Result("The same, memory", measured, f"{FLAT_GROWTH:.0%}", is_flat, timed=True)
 
 
 def run(short):
     async def results():
-        return [result async for result in measure(stack, 0.25 if short else 20)]
+        return [result async for result in measure(stack, 15 if short else 3600)]
 
     with LocalStack(QUIET) as stack:
         stack.start(["piper"])

@@ -8,7 +8,7 @@ if ! command -v micromamba >/dev/null || ! command -v apt-get >/dev/null; then
     exit 1
 fi
 micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
-    kubernetes-helm kubernetes-server kubernetes-client etcd actionlint docker-compose
+    kubernetes-helm kubernetes-server kubernetes-client etcd actionlint docker-compose jq
 
 # conda-forge's Prometheus has no promtool. Debian's is unpacked, so that no service starts.
 scratch=$(mktemp -d)

@@ -30,6 +30,7 @@ class ServerProcess:
     log_file: Path
     address: str = ""
     http_address: str = ""
+    admin_address: str = ""
 
     @property
     def log(self):
@@ -42,7 +43,9 @@ class ServerProcess:
     async def ready(self):
         line = await asyncio.to_thread(self.process.stdout.readline)
         assert line.startswith("ready"), self.log
-        self.address, self.http_address = (part.split("=")[1] for part in line.split()[1:])
+        addresses = dict(part.split("=") for part in line.split()[1:])
+        self.address, self.http_address = addresses["grpc"], addresses["http"]
+        self.admin_address = addresses.get("admin", self.http_address)
 
     async def status(self):
         return await asyncio.to_thread(self.process.wait, 60)

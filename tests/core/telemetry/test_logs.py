@@ -52,6 +52,18 @@ async def test_json_logs_carry_the_callers_ids_without_an_exporter(servers):
     assert "request_id" not in entries[0]
 
 
+async def test_a_text_log_has_an_events_fields_on_one_line():
+    program = serving("""
+    from voxroute_core.telemetry.logs import log_event
+    fields = {"key": "two\\nlines b=1", "voice": "piper/a-b", "late": True, "reason": None}
+    log_event(logging.getLogger("voxroute_core"), "call_finished", fields)""")
+    with server_process(program=program) as server:
+        assert await server.status() == 0
+        assert server.log.endswith(
+            'call_finished key="two\\nlines b=1" voice=piper/a-b late=true\n'
+        )
+
+
 async def test_libraries_warnings_and_crashes_are_json_too():
     program = serving("""
     late = logging.getLogger("late")

@@ -10,6 +10,7 @@ from voxroute_core.settings.server import ServerSettings
 from voxroute_core.stream.segmenter import Segmenter
 from voxroute_core.stream.sentence_queue import SentenceQueue
 from voxroute_core.stream.text_scheduler import TextScheduler
+from voxroute_core.telemetry.process_usage import process_usage
 from voxroute_core.text.language_tracker import LanguageTracker
 from voxroute_core.text.segments import Segment
 from voxroute_router.fleet.fleet import Fleet
@@ -39,7 +40,7 @@ class RouterService(router_pb2_grpc.RouterServiceServicer):
     async def ListBackends(
         self, request: router_pb2.ListBackendsRequest, context: Context
     ) -> router_pb2.ListBackendsResponse:
-        return self.list_backends()
+        return self.list_backends(with_usage=request.with_usage)
 
     async def route(self, request: router_pb2.RouteRequest) -> router_pb2.RouteResponse:
         options = await read_config(request.config, self._settings, self._text_scheduler)
@@ -60,7 +61,10 @@ class RouterService(router_pb2_grpc.RouterServiceServicer):
         decision = self._admission.decide(options, work).decision
         return router_pb2.RouteResponse(decision=decision)
 
-    def list_backends(self) -> router_pb2.ListBackendsResponse:
+    def list_backends(self, *, with_usage: bool = False) -> router_pb2.ListBackendsResponse:
         if is_speech_only():
             raise not_granted("list the backends")
-        return router_pb2.ListBackendsResponse(backends=self._fleet.describe())
+        return router_pb2.ListBackendsResponse(
+            backends=self._fleet.describe(with_usage=with_usage),
+            usage=process_usage() if with_usage else None,
+        )

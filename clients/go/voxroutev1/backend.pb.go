@@ -221,7 +221,9 @@ type WatchResponse struct {
 	// The present status. After the first message, `capabilities` is set only when it has changed.
 	Status *BackendStatus `protobuf:"bytes,1,opt,name=status,proto3" json:"status,omitempty"`
 	// Random, and new at each start. Addresses that report the same one are one backend.
-	InstanceId    string `protobuf:"bytes,2,opt,name=instance_id,json=instanceId,proto3" json:"instance_id,omitempty"`
+	InstanceId string `protobuf:"bytes,2,opt,name=instance_id,json=instanceId,proto3" json:"instance_id,omitempty"`
+	// What its process runs on and has used.
+	Usage         *ProcessUsage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,6 +272,95 @@ func (x *WatchResponse) GetInstanceId() string {
 	return ""
 }
 
+func (x *WatchResponse) GetUsage() *ProcessUsage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+// What a server's process runs on, and has used since it started.
+type ProcessUsage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Random, and new at each start. Only figures with the same one can be compared.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The CPU's model, or its architecture where the system names none.
+	Processor string `protobuf:"bytes,2,opt,name=processor,proto3" json:"processor,omitempty"`
+	// Seconds of CPU time, over all threads.
+	CpuSeconds float64 `protobuf:"fixed64,3,opt,name=cpu_seconds,json=cpuSeconds,proto3" json:"cpu_seconds,omitempty"`
+	// The most memory that it has had resident, without its child processes or a GPU's.
+	PeakMemoryBytes uint64 `protobuf:"varint,4,opt,name=peak_memory_bytes,json=peakMemoryBytes,proto3" json:"peak_memory_bytes,omitempty"`
+	// The threads that its engine was given. 0 for a router.
+	EngineThreads uint32 `protobuf:"varint,5,opt,name=engine_threads,json=engineThreads,proto3" json:"engine_threads,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProcessUsage) Reset() {
+	*x = ProcessUsage{}
+	mi := &file_voxroute_v1_backend_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProcessUsage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProcessUsage) ProtoMessage() {}
+
+func (x *ProcessUsage) ProtoReflect() protoreflect.Message {
+	mi := &file_voxroute_v1_backend_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProcessUsage.ProtoReflect.Descriptor instead.
+func (*ProcessUsage) Descriptor() ([]byte, []int) {
+	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ProcessUsage) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ProcessUsage) GetProcessor() string {
+	if x != nil {
+		return x.Processor
+	}
+	return ""
+}
+
+func (x *ProcessUsage) GetCpuSeconds() float64 {
+	if x != nil {
+		return x.CpuSeconds
+	}
+	return 0
+}
+
+func (x *ProcessUsage) GetPeakMemoryBytes() uint64 {
+	if x != nil {
+		return x.PeakMemoryBytes
+	}
+	return 0
+}
+
+func (x *ProcessUsage) GetEngineThreads() uint32 {
+	if x != nil {
+		return x.EngineThreads
+	}
+	return 0
+}
+
 // A backend at one moment.
 type BackendStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -294,7 +385,7 @@ type BackendStatus struct {
 
 func (x *BackendStatus) Reset() {
 	*x = BackendStatus{}
-	mi := &file_voxroute_v1_backend_proto_msgTypes[4]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -306,7 +397,7 @@ func (x *BackendStatus) String() string {
 func (*BackendStatus) ProtoMessage() {}
 
 func (x *BackendStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_backend_proto_msgTypes[4]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -319,7 +410,7 @@ func (x *BackendStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackendStatus.ProtoReflect.Descriptor instead.
 func (*BackendStatus) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{4}
+	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *BackendStatus) GetState() BackendState {
@@ -384,7 +475,7 @@ type CpuPool struct {
 
 func (x *CpuPool) Reset() {
 	*x = CpuPool{}
-	mi := &file_voxroute_v1_backend_proto_msgTypes[5]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -396,7 +487,7 @@ func (x *CpuPool) String() string {
 func (*CpuPool) ProtoMessage() {}
 
 func (x *CpuPool) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_backend_proto_msgTypes[5]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -409,7 +500,7 @@ func (x *CpuPool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CpuPool.ProtoReflect.Descriptor instead.
 func (*CpuPool) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{5}
+	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *CpuPool) GetId() string {
@@ -465,7 +556,7 @@ type Capabilities struct {
 
 func (x *Capabilities) Reset() {
 	*x = Capabilities{}
-	mi := &file_voxroute_v1_backend_proto_msgTypes[6]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -477,7 +568,7 @@ func (x *Capabilities) String() string {
 func (*Capabilities) ProtoMessage() {}
 
 func (x *Capabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_backend_proto_msgTypes[6]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -490,7 +581,7 @@ func (x *Capabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Capabilities.ProtoReflect.Descriptor instead.
 func (*Capabilities) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{6}
+	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Capabilities) GetEngine() string {
@@ -611,7 +702,7 @@ type Cost struct {
 
 func (x *Cost) Reset() {
 	*x = Cost{}
-	mi := &file_voxroute_v1_backend_proto_msgTypes[7]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +714,7 @@ func (x *Cost) String() string {
 func (*Cost) ProtoMessage() {}
 
 func (x *Cost) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_backend_proto_msgTypes[7]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +727,7 @@ func (x *Cost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cost.ProtoReflect.Descriptor instead.
 func (*Cost) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{7}
+	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Cost) GetProfile() string {
@@ -714,7 +805,7 @@ type StreamLoad struct {
 
 func (x *StreamLoad) Reset() {
 	*x = StreamLoad{}
-	mi := &file_voxroute_v1_backend_proto_msgTypes[8]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -726,7 +817,7 @@ func (x *StreamLoad) String() string {
 func (*StreamLoad) ProtoMessage() {}
 
 func (x *StreamLoad) ProtoReflect() protoreflect.Message {
-	mi := &file_voxroute_v1_backend_proto_msgTypes[8]
+	mi := &file_voxroute_v1_backend_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -739,7 +830,7 @@ func (x *StreamLoad) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamLoad.ProtoReflect.Descriptor instead.
 func (*StreamLoad) Descriptor() ([]byte, []int) {
-	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{8}
+	return file_voxroute_v1_backend_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StreamLoad) GetStreamId() string {
@@ -786,11 +877,19 @@ const file_voxroute_v1_backend_proto_rawDesc = "" +
 	"\trouter_id\x18\x01 \x01(\tR\brouterId\"O\n" +
 	"\x0eReserveRequest\x12=\n" +
 	"\freservations\x18\x01 \x01(\v2\x19.voxroute.v1.ReservationsR\freservations\"\x11\n" +
-	"\x0fReserveResponse\"d\n" +
+	"\x0fReserveResponse\"\x95\x01\n" +
 	"\rWatchResponse\x122\n" +
 	"\x06status\x18\x01 \x01(\v2\x1a.voxroute.v1.BackendStatusR\x06status\x12\x1f\n" +
 	"\vinstance_id\x18\x02 \x01(\tR\n" +
-	"instanceId\"\xee\x02\n" +
+	"instanceId\x12/\n" +
+	"\x05usage\x18\x03 \x01(\v2\x19.voxroute.v1.ProcessUsageR\x05usage\"\xb0\x01\n" +
+	"\fProcessUsage\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
+	"\tprocessor\x18\x02 \x01(\tR\tprocessor\x12\x1f\n" +
+	"\vcpu_seconds\x18\x03 \x01(\x01R\n" +
+	"cpuSeconds\x12*\n" +
+	"\x11peak_memory_bytes\x18\x04 \x01(\x04R\x0fpeakMemoryBytes\x12%\n" +
+	"\x0eengine_threads\x18\x05 \x01(\rR\rengineThreads\"\xee\x02\n" +
 	"\rBackendStatus\x12/\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x19.voxroute.v1.BackendStateR\x05state\x12=\n" +
 	"\fcapabilities\x18\x02 \x01(\v2\x19.voxroute.v1.CapabilitiesR\fcapabilities\x12'\n" +
@@ -865,42 +964,44 @@ func file_voxroute_v1_backend_proto_rawDescGZIP() []byte {
 }
 
 var file_voxroute_v1_backend_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_voxroute_v1_backend_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_voxroute_v1_backend_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_voxroute_v1_backend_proto_goTypes = []any{
 	(BackendState)(0),       // 0: voxroute.v1.BackendState
 	(*WatchRequest)(nil),    // 1: voxroute.v1.WatchRequest
 	(*ReserveRequest)(nil),  // 2: voxroute.v1.ReserveRequest
 	(*ReserveResponse)(nil), // 3: voxroute.v1.ReserveResponse
 	(*WatchResponse)(nil),   // 4: voxroute.v1.WatchResponse
-	(*BackendStatus)(nil),   // 5: voxroute.v1.BackendStatus
-	(*CpuPool)(nil),         // 6: voxroute.v1.CpuPool
-	(*Capabilities)(nil),    // 7: voxroute.v1.Capabilities
-	(*Cost)(nil),            // 8: voxroute.v1.Cost
-	(*StreamLoad)(nil),      // 9: voxroute.v1.StreamLoad
-	(*Reservations)(nil),    // 10: voxroute.v1.Reservations
-	(Hardware)(0),           // 11: voxroute.v1.Hardware
-	(*Voice)(nil),           // 12: voxroute.v1.Voice
+	(*ProcessUsage)(nil),    // 5: voxroute.v1.ProcessUsage
+	(*BackendStatus)(nil),   // 6: voxroute.v1.BackendStatus
+	(*CpuPool)(nil),         // 7: voxroute.v1.CpuPool
+	(*Capabilities)(nil),    // 8: voxroute.v1.Capabilities
+	(*Cost)(nil),            // 9: voxroute.v1.Cost
+	(*StreamLoad)(nil),      // 10: voxroute.v1.StreamLoad
+	(*Reservations)(nil),    // 11: voxroute.v1.Reservations
+	(Hardware)(0),           // 12: voxroute.v1.Hardware
+	(*Voice)(nil),           // 13: voxroute.v1.Voice
 }
 var file_voxroute_v1_backend_proto_depIdxs = []int32{
-	10, // 0: voxroute.v1.ReserveRequest.reservations:type_name -> voxroute.v1.Reservations
-	5,  // 1: voxroute.v1.WatchResponse.status:type_name -> voxroute.v1.BackendStatus
-	0,  // 2: voxroute.v1.BackendStatus.state:type_name -> voxroute.v1.BackendState
-	7,  // 3: voxroute.v1.BackendStatus.capabilities:type_name -> voxroute.v1.Capabilities
-	8,  // 4: voxroute.v1.BackendStatus.costs:type_name -> voxroute.v1.Cost
-	9,  // 5: voxroute.v1.BackendStatus.streams:type_name -> voxroute.v1.StreamLoad
-	10, // 6: voxroute.v1.BackendStatus.reservations:type_name -> voxroute.v1.Reservations
-	6,  // 7: voxroute.v1.BackendStatus.cpu_pools:type_name -> voxroute.v1.CpuPool
-	11, // 8: voxroute.v1.Capabilities.hardware:type_name -> voxroute.v1.Hardware
-	12, // 9: voxroute.v1.Capabilities.voices:type_name -> voxroute.v1.Voice
-	1,  // 10: voxroute.v1.BackendService.Watch:input_type -> voxroute.v1.WatchRequest
-	2,  // 11: voxroute.v1.BackendService.Reserve:input_type -> voxroute.v1.ReserveRequest
-	4,  // 12: voxroute.v1.BackendService.Watch:output_type -> voxroute.v1.WatchResponse
-	3,  // 13: voxroute.v1.BackendService.Reserve:output_type -> voxroute.v1.ReserveResponse
-	12, // [12:14] is the sub-list for method output_type
-	10, // [10:12] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	11, // 0: voxroute.v1.ReserveRequest.reservations:type_name -> voxroute.v1.Reservations
+	6,  // 1: voxroute.v1.WatchResponse.status:type_name -> voxroute.v1.BackendStatus
+	5,  // 2: voxroute.v1.WatchResponse.usage:type_name -> voxroute.v1.ProcessUsage
+	0,  // 3: voxroute.v1.BackendStatus.state:type_name -> voxroute.v1.BackendState
+	8,  // 4: voxroute.v1.BackendStatus.capabilities:type_name -> voxroute.v1.Capabilities
+	9,  // 5: voxroute.v1.BackendStatus.costs:type_name -> voxroute.v1.Cost
+	10, // 6: voxroute.v1.BackendStatus.streams:type_name -> voxroute.v1.StreamLoad
+	11, // 7: voxroute.v1.BackendStatus.reservations:type_name -> voxroute.v1.Reservations
+	7,  // 8: voxroute.v1.BackendStatus.cpu_pools:type_name -> voxroute.v1.CpuPool
+	12, // 9: voxroute.v1.Capabilities.hardware:type_name -> voxroute.v1.Hardware
+	13, // 10: voxroute.v1.Capabilities.voices:type_name -> voxroute.v1.Voice
+	1,  // 11: voxroute.v1.BackendService.Watch:input_type -> voxroute.v1.WatchRequest
+	2,  // 12: voxroute.v1.BackendService.Reserve:input_type -> voxroute.v1.ReserveRequest
+	4,  // 13: voxroute.v1.BackendService.Watch:output_type -> voxroute.v1.WatchResponse
+	3,  // 14: voxroute.v1.BackendService.Reserve:output_type -> voxroute.v1.ReserveResponse
+	13, // [13:15] is the sub-list for method output_type
+	11, // [11:13] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_voxroute_v1_backend_proto_init() }
@@ -911,14 +1012,14 @@ func file_voxroute_v1_backend_proto_init() {
 	file_voxroute_v1_config_proto_init()
 	file_voxroute_v1_reservations_proto_init()
 	file_voxroute_v1_voice_proto_init()
-	file_voxroute_v1_backend_proto_msgTypes[6].OneofWrappers = []any{}
+	file_voxroute_v1_backend_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_voxroute_v1_backend_proto_rawDesc), len(file_voxroute_v1_backend_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -124,7 +124,9 @@ func (x *RouteResponse) GetDecision() *Decision {
 
 // Asks for the backends.
 type ListBackendsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Also report what the router and each backend run on and have used. Default: leave that out.
+	WithUsage     bool `protobuf:"varint,1,opt,name=with_usage,json=withUsage,proto3" json:"with_usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,11 +161,20 @@ func (*ListBackendsRequest) Descriptor() ([]byte, []int) {
 	return file_voxroute_v1_router_proto_rawDescGZIP(), []int{2}
 }
 
+func (x *ListBackendsRequest) GetWithUsage() bool {
+	if x != nil {
+		return x.WithUsage
+	}
+	return false
+}
+
 // The router's backends.
 type ListBackendsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the order in which they were configured.
-	Backends      []*Replica `protobuf:"bytes,1,rep,name=backends,proto3" json:"backends,omitempty"`
+	Backends []*Replica `protobuf:"bytes,1,rep,name=backends,proto3" json:"backends,omitempty"`
+	// The router's own, if `with_usage` was set.
+	Usage         *ProcessUsage `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -205,6 +216,13 @@ func (x *ListBackendsResponse) GetBackends() []*Replica {
 	return nil
 }
 
+func (x *ListBackendsResponse) GetUsage() *ProcessUsage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
 // One backend process, as a router sees it.
 type Replica struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -213,7 +231,9 @@ type Replica struct {
 	// Its last report. A backend that is down keeps the capabilities that it last reported.
 	Status *BackendStatus `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
 	// Why it is down. Empty otherwise.
-	Error         string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	// From its last report, if `with_usage` was set. An older backend reports none.
+	Usage         *ProcessUsage `protobuf:"bytes,4,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -269,6 +289,13 @@ func (x *Replica) GetError() string {
 	return ""
 }
 
+func (x *Replica) GetUsage() *ProcessUsage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
 var File_voxroute_v1_router_proto protoreflect.FileDescriptor
 
 const file_voxroute_v1_router_proto_rawDesc = "" +
@@ -278,14 +305,18 @@ const file_voxroute_v1_router_proto_rawDesc = "" +
 	"\x06config\x18\x01 \x01(\v2\x1c.voxroute.v1.SynthesisConfigR\x06config\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\"B\n" +
 	"\rRouteResponse\x121\n" +
-	"\bdecision\x18\x01 \x01(\v2\x15.voxroute.v1.DecisionR\bdecision\"\x15\n" +
-	"\x13ListBackendsRequest\"H\n" +
+	"\bdecision\x18\x01 \x01(\v2\x15.voxroute.v1.DecisionR\bdecision\"4\n" +
+	"\x13ListBackendsRequest\x12\x1d\n" +
+	"\n" +
+	"with_usage\x18\x01 \x01(\bR\twithUsage\"y\n" +
 	"\x14ListBackendsResponse\x120\n" +
-	"\bbackends\x18\x01 \x03(\v2\x14.voxroute.v1.ReplicaR\bbackends\"m\n" +
+	"\bbackends\x18\x01 \x03(\v2\x14.voxroute.v1.ReplicaR\bbackends\x12/\n" +
+	"\x05usage\x18\x02 \x01(\v2\x19.voxroute.v1.ProcessUsageR\x05usage\"\x9e\x01\n" +
 	"\aReplica\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x122\n" +
 	"\x06status\x18\x02 \x01(\v2\x1a.voxroute.v1.BackendStatusR\x06status\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05error2\xa4\x01\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error\x12/\n" +
+	"\x05usage\x18\x04 \x01(\v2\x19.voxroute.v1.ProcessUsageR\x05usage2\xa4\x01\n" +
 	"\rRouterService\x12>\n" +
 	"\x05Route\x12\x19.voxroute.v1.RouteRequest\x1a\x1a.voxroute.v1.RouteResponse\x12S\n" +
 	"\fListBackends\x12 .voxroute.v1.ListBackendsRequest\x1a!.voxroute.v1.ListBackendsResponseB\x9f\x01\n" +
@@ -312,22 +343,25 @@ var file_voxroute_v1_router_proto_goTypes = []any{
 	(*Replica)(nil),              // 4: voxroute.v1.Replica
 	(*SynthesisConfig)(nil),      // 5: voxroute.v1.SynthesisConfig
 	(*Decision)(nil),             // 6: voxroute.v1.Decision
-	(*BackendStatus)(nil),        // 7: voxroute.v1.BackendStatus
+	(*ProcessUsage)(nil),         // 7: voxroute.v1.ProcessUsage
+	(*BackendStatus)(nil),        // 8: voxroute.v1.BackendStatus
 }
 var file_voxroute_v1_router_proto_depIdxs = []int32{
 	5, // 0: voxroute.v1.RouteRequest.config:type_name -> voxroute.v1.SynthesisConfig
 	6, // 1: voxroute.v1.RouteResponse.decision:type_name -> voxroute.v1.Decision
 	4, // 2: voxroute.v1.ListBackendsResponse.backends:type_name -> voxroute.v1.Replica
-	7, // 3: voxroute.v1.Replica.status:type_name -> voxroute.v1.BackendStatus
-	0, // 4: voxroute.v1.RouterService.Route:input_type -> voxroute.v1.RouteRequest
-	2, // 5: voxroute.v1.RouterService.ListBackends:input_type -> voxroute.v1.ListBackendsRequest
-	1, // 6: voxroute.v1.RouterService.Route:output_type -> voxroute.v1.RouteResponse
-	3, // 7: voxroute.v1.RouterService.ListBackends:output_type -> voxroute.v1.ListBackendsResponse
-	6, // [6:8] is the sub-list for method output_type
-	4, // [4:6] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	7, // 3: voxroute.v1.ListBackendsResponse.usage:type_name -> voxroute.v1.ProcessUsage
+	8, // 4: voxroute.v1.Replica.status:type_name -> voxroute.v1.BackendStatus
+	7, // 5: voxroute.v1.Replica.usage:type_name -> voxroute.v1.ProcessUsage
+	0, // 6: voxroute.v1.RouterService.Route:input_type -> voxroute.v1.RouteRequest
+	2, // 7: voxroute.v1.RouterService.ListBackends:input_type -> voxroute.v1.ListBackendsRequest
+	1, // 8: voxroute.v1.RouterService.Route:output_type -> voxroute.v1.RouteResponse
+	3, // 9: voxroute.v1.RouterService.ListBackends:output_type -> voxroute.v1.ListBackendsResponse
+	8, // [8:10] is the sub-list for method output_type
+	6, // [6:8] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_voxroute_v1_router_proto_init() }

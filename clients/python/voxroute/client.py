@@ -116,6 +116,12 @@ class Client:
             )
         return list(map(Backend.from_proto, response.backends))
 
+    async def usage(self) -> router_pb2.ListBackendsResponse:
+        """A router's own message on its backends, with the CPU and memory of each process."""
+        request = router_pb2.ListBackendsRequest(with_usage=True)
+        with translated_errors(self.server):
+            return await self._router.ListBackends(request, metadata=self._metadata())
+
 
 def connect(server: str | None = None, **security: Unpack[Security]) -> Client:
     """A client for `host:port`; by default `VOXROUTE_SERVER`, else `localhost:50051`."""

@@ -71,8 +71,8 @@ class Fleet(Collector):
         await self._changed.wait()
         self._changed.clear()
 
-    def describe(self) -> list[router_pb2.Replica]:
-        return [link.describe() for link in self._distinct()]
+    def describe(self, *, with_usage: bool = False) -> list[router_pb2.Replica]:
+        return [link.describe(with_usage=with_usage) for link in self._distinct()]
 
     def replicas(self) -> Sequence[Replica]:
         return [link.replica for link in self._distinct()]

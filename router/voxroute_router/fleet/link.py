@@ -55,6 +55,7 @@ class Link:
         """False while another address stands for the same backend."""
         self._heard_at = self._lost_at = 0.0
         self._error = "not reached yet"
+        self._usage: backend_pb2.ProcessUsage | None = None
         self._open_channel = open_channel
         self._metadata = metadata
         self._quality = quality
@@ -65,11 +66,12 @@ class Link:
         self._no_calls = asyncio.Event()
         self._no_calls.set()
 
-    def describe(self) -> router_pb2.Replica:
+    def describe(self, *, with_usage: bool) -> router_pb2.Replica:
         replica, status = self.replica, self.replica.status()
         status.capabilities.CopyFrom(replica.catalog.capabilities)
         error = self._error or self._health.ejected_for
-        return router_pb2.Replica(address=replica.address, status=status, error=error)
+        usage = self._usage if with_usage else None
+        return router_pb2.Replica(address=replica.address, status=status, error=error, usage=usage)
 
     def outlives(self, other: "Link") -> bool:
         """Whether the backend has reported here since `other` lost it."""
@@ -140,6 +142,7 @@ class Link:
             async with asyncio.timeout(_SILENCE_SECONDS) as silence:
                 async for report in call:
                     self.instance_id, self._heard_at = report.instance_id, time.monotonic()
+                    self._usage = report.usage
                     self._apply(report.status, reserver.round_trip_ms)
                     self._correct_reservations(reserver, report.status)
                     silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)

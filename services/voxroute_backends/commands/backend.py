@@ -44,7 +44,8 @@ async def running_backend(
     server = Server(settings, metrics)
     speech = BackendSpeechService(host, settings, metrics, agent)
     server.add_service("SpeechService", add_SpeechServiceServicer_to_server, speech)
-    server.add_service("BackendService", add_BackendServiceServicer_to_server, BackendService(host))
+    reports = BackendService(host, _engine_threads(settings))
+    server.add_service("BackendService", add_BackendServiceServicer_to_server, reports)
     try:
         async with server.listening():
             host.address, began = server.address, time.monotonic()
@@ -74,11 +75,15 @@ def create_engine(name: str, loader: SettingsLoader, settings: ServerSettings) -
     with extra_needed(name):
         engine_type: type[Engine[Any]] = installed[name].load()
     resources = Resources(
-        threads=settings.compute.threads or usable_cpus(),
+        threads=_engine_threads(settings),
         threads_per_stream=settings.compute.threads_per_stream,
         cache_dir=settings.compute.cache_dir,
     )
     return engine_type(loader.section(name, engine_type.settings_type), resources)
+
+
+def _engine_threads(settings: ServerSettings) -> int:
+    return settings.compute.threads or usable_cpus()
 
 
 def run(

@@ -18,6 +18,7 @@ from voxroute_core.serving.speech_service import SpeechService
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.call_record import current_record
 from voxroute_core.telemetry.metrics import Metrics
+from voxroute_core.telemetry.process_usage import process_usage
 
 # While it is busy, routers take a short silence for a freeze.
 _IDLE_HEARTBEAT_SECONDS, _BUSY_HEARTBEAT_SECONDS = 0.8, 0.08
@@ -87,8 +88,9 @@ def _word_times(
 
 
 class BackendService(backend_pb2_grpc.BackendServiceServicer):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, engine_threads: int) -> None:
         self._host = host
+        self._engine_threads = engine_threads
         self._instance_id = uuid.uuid4().hex
 
     async def Watch(
@@ -116,7 +118,10 @@ class BackendService(backend_pb2_grpc.BackendServiceServicer):
             if replica.catalog is not sent_catalog:
                 sent_catalog = replica.catalog
                 status.capabilities.CopyFrom(sent_catalog.capabilities)
-            yield backend_pb2.WatchResponse(status=status, instance_id=self._instance_id)
+            usage = process_usage(self._engine_threads)
+            yield backend_pb2.WatchResponse(
+                status=status, instance_id=self._instance_id, usage=usage
+            )
             await asyncio.sleep(_MIN_REPORT_INTERVAL_SECONDS)
             with suppress(TimeoutError):
                 wait = _BUSY_HEARTBEAT_SECONDS if replica.streams else _IDLE_HEARTBEAT_SECONDS

@@ -27,15 +27,15 @@ from voxroute.v1 import reservations_pb2 as voxroute_dot_v1_dot_reservations__pb
 from voxroute.v1 import voice_pb2 as voxroute_dot_v1_dot_voice__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19voxroute/v1/backend.proto\x12\x0bvoxroute.v1\x1a\x18voxroute/v1/config.proto\x1a\x1evoxroute/v1/reservations.proto\x1a\x17voxroute/v1/voice.proto\"!\n\x0cWatchRequest\x12\x11\n\trouter_id\x18\x01 \x01(\t\"A\n\x0eReserveRequest\x12/\n\x0creservations\x18\x01 \x01(\x0b\x32\x19.voxroute.v1.Reservations\"\x11\n\x0fReserveResponse\"P\n\rWatchResponse\x12*\n\x06status\x18\x01 \x01(\x0b\x32\x1a.voxroute.v1.BackendStatus\x12\x13\n\x0binstance_id\x18\x02 \x01(\t\"\xa5\x02\n\rBackendStatus\x12(\n\x05state\x18\x01 \x01(\x0e\x32\x19.voxroute.v1.BackendState\x12/\n\x0c\x63\x61pabilities\x18\x02 \x01(\x0b\x32\x19.voxroute.v1.Capabilities\x12 \n\x05\x63osts\x18\x03 \x03(\x0b\x32\x11.voxroute.v1.Cost\x12(\n\x07streams\x18\x04 \x03(\x0b\x32\x17.voxroute.v1.StreamLoad\x12\x13\n\x0bwarm_voices\x18\x05 \x03(\t\x12/\n\x0creservations\x18\x06 \x03(\x0b\x32\x19.voxroute.v1.Reservations\x12\'\n\tcpu_pools\x18\x07 \x03(\x0b\x32\x14.voxroute.v1.CpuPool\"$\n\x07\x43puPool\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x63ores\x18\x02 \x01(\x02\"\x82\x03\n\x0c\x43\x61pabilities\x12\x0e\n\x06\x65ngine\x18\x01 \x01(\t\x12\'\n\x08hardware\x18\x02 \x01(\x0e\x32\x15.voxroute.v1.Hardware\x12\"\n\x06voices\x18\x03 \x03(\x0b\x32\x12.voxroute.v1.Voice\x12\x1a\n\x12max_segment_length\x18\x04 \x01(\r\x12\x0f\n\x07runtime\x18\x05 \x01(\t\x12\x14\n\x0c\x63ode_licence\x18\x06 \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x07 \x01(\r\x12\x16\n\x0eprepares_aside\x18\x08 \x01(\x08\x12\x0e\n\x06tuning\x18\t \x01(\t\x12\x1d\n\x10min_engine_speed\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x10max_engine_speed\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\x18\n\x10\x65xcerpt_profiles\x18\x0c \x03(\t\x12\x13\n\x0btakes_exact\x18\r \x01(\x08\x42\x13\n\x11_min_engine_speedB\x13\n\x11_max_engine_speed\"\xc3\x01\n\x04\x43ost\x12\x0f\n\x07profile\x18\x01 \x01(\t\x12\x1b\n\x13\x66irst_audio_base_ms\x18\x02 \x01(\x02\x12\x1f\n\x17\x66irst_audio_ms_per_unit\x18\x03 \x01(\x02\x12\x18\n\x10real_time_factor\x18\x04 \x01(\x02\x12\x17\n\x0flongest_step_ms\x18\x05 \x01(\x02\x12\x12\n\nprepare_ms\x18\x06 \x01(\x02\x12\x13\n\x0b\x63pu_seconds\x18\x07 \x01(\x02\x12\x10\n\x08unsteady\x18\x08 \x01(\x08\"t\n\nStreamLoad\x12\x11\n\tstream_id\x18\x01 \x01(\t\x12\x13\n\x0butilization\x18\x02 \x01(\x02\x12\x12\n\npending_ms\x18\x03 \x01(\x02\x12\x17\n\x0flongest_step_ms\x18\x04 \x01(\x02\x12\x11\n\trouter_id\x18\x05 \x01(\t*\xb0\x01\n\x0c\x42\x61\x63kendState\x12\x1d\n\x19\x42\x41\x43KEND_STATE_UNSPECIFIED\x10\x00\x12\x19\n\x15\x42\x41\x43KEND_STATE_LOADING\x10\x01\x12\x17\n\x13\x42\x41\x43KEND_STATE_READY\x10\x02\x12\x16\n\x12\x42\x41\x43KEND_STATE_DOWN\x10\x03\x12\x1a\n\x16\x42\x41\x43KEND_STATE_DRAINING\x10\x04\x12\x19\n\x15\x42\x41\x43KEND_STATE_EJECTED\x10\x05\x32\x98\x01\n\x0e\x42\x61\x63kendService\x12@\n\x05Watch\x12\x19.voxroute.v1.WatchRequest\x1a\x1a.voxroute.v1.WatchResponse0\x01\x12\x44\n\x07Reserve\x12\x1b.voxroute.v1.ReserveRequest\x1a\x1c.voxroute.v1.ReserveResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19voxroute/v1/backend.proto\x12\x0bvoxroute.v1\x1a\x18voxroute/v1/config.proto\x1a\x1evoxroute/v1/reservations.proto\x1a\x17voxroute/v1/voice.proto\"!\n\x0cWatchRequest\x12\x11\n\trouter_id\x18\x01 \x01(\t\"A\n\x0eReserveRequest\x12/\n\x0creservations\x18\x01 \x01(\x0b\x32\x19.voxroute.v1.Reservations\"\x11\n\x0fReserveResponse\"z\n\rWatchResponse\x12*\n\x06status\x18\x01 \x01(\x0b\x32\x1a.voxroute.v1.BackendStatus\x12\x13\n\x0binstance_id\x18\x02 \x01(\t\x12(\n\x05usage\x18\x03 \x01(\x0b\x32\x19.voxroute.v1.ProcessUsage\"u\n\x0cProcessUsage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tprocessor\x18\x02 \x01(\t\x12\x13\n\x0b\x63pu_seconds\x18\x03 \x01(\x01\x12\x19\n\x11peak_memory_bytes\x18\x04 \x01(\x04\x12\x16\n\x0e\x65ngine_threads\x18\x05 \x01(\r\"\xa5\x02\n\rBackendStatus\x12(\n\x05state\x18\x01 \x01(\x0e\x32\x19.voxroute.v1.BackendState\x12/\n\x0c\x63\x61pabilities\x18\x02 \x01(\x0b\x32\x19.voxroute.v1.Capabilities\x12 \n\x05\x63osts\x18\x03 \x03(\x0b\x32\x11.voxroute.v1.Cost\x12(\n\x07streams\x18\x04 \x03(\x0b\x32\x17.voxroute.v1.StreamLoad\x12\x13\n\x0bwarm_voices\x18\x05 \x03(\t\x12/\n\x0creservations\x18\x06 \x03(\x0b\x32\x19.voxroute.v1.Reservations\x12\'\n\tcpu_pools\x18\x07 \x03(\x0b\x32\x14.voxroute.v1.CpuPool\"$\n\x07\x43puPool\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x63ores\x18\x02 \x01(\x02\"\x82\x03\n\x0c\x43\x61pabilities\x12\x0e\n\x06\x65ngine\x18\x01 \x01(\t\x12\'\n\x08hardware\x18\x02 \x01(\x0e\x32\x15.voxroute.v1.Hardware\x12\"\n\x06voices\x18\x03 \x03(\x0b\x32\x12.voxroute.v1.Voice\x12\x1a\n\x12max_segment_length\x18\x04 \x01(\r\x12\x0f\n\x07runtime\x18\x05 \x01(\t\x12\x14\n\x0c\x63ode_licence\x18\x06 \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x07 \x01(\r\x12\x16\n\x0eprepares_aside\x18\x08 \x01(\x08\x12\x0e\n\x06tuning\x18\t \x01(\t\x12\x1d\n\x10min_engine_speed\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x10max_engine_speed\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\x18\n\x10\x65xcerpt_profiles\x18\x0c \x03(\t\x12\x13\n\x0btakes_exact\x18\r \x01(\x08\x42\x13\n\x11_min_engine_speedB\x13\n\x11_max_engine_speed\"\xc3\x01\n\x04\x43ost\x12\x0f\n\x07profile\x18\x01 \x01(\t\x12\x1b\n\x13\x66irst_audio_base_ms\x18\x02 \x01(\x02\x12\x1f\n\x17\x66irst_audio_ms_per_unit\x18\x03 \x01(\x02\x12\x18\n\x10real_time_factor\x18\x04 \x01(\x02\x12\x17\n\x0flongest_step_ms\x18\x05 \x01(\x02\x12\x12\n\nprepare_ms\x18\x06 \x01(\x02\x12\x13\n\x0b\x63pu_seconds\x18\x07 \x01(\x02\x12\x10\n\x08unsteady\x18\x08 \x01(\x08\"t\n\nStreamLoad\x12\x11\n\tstream_id\x18\x01 \x01(\t\x12\x13\n\x0butilization\x18\x02 \x01(\x02\x12\x12\n\npending_ms\x18\x03 \x01(\x02\x12\x17\n\x0flongest_step_ms\x18\x04 \x01(\x02\x12\x11\n\trouter_id\x18\x05 \x01(\t*\xb0\x01\n\x0c\x42\x61\x63kendState\x12\x1d\n\x19\x42\x41\x43KEND_STATE_UNSPECIFIED\x10\x00\x12\x19\n\x15\x42\x41\x43KEND_STATE_LOADING\x10\x01\x12\x17\n\x13\x42\x41\x43KEND_STATE_READY\x10\x02\x12\x16\n\x12\x42\x41\x43KEND_STATE_DOWN\x10\x03\x12\x1a\n\x16\x42\x41\x43KEND_STATE_DRAINING\x10\x04\x12\x19\n\x15\x42\x41\x43KEND_STATE_EJECTED\x10\x05\x32\x98\x01\n\x0e\x42\x61\x63kendService\x12@\n\x05Watch\x12\x19.voxroute.v1.WatchRequest\x1a\x1a.voxroute.v1.WatchResponse0\x01\x12\x44\n\x07Reserve\x12\x1b.voxroute.v1.ReserveRequest\x1a\x1c.voxroute.v1.ReserveResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'voxroute.v1.backend_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_BACKENDSTATE']._serialized_start=1368
-  _globals['_BACKENDSTATE']._serialized_end=1544
+  _globals['_BACKENDSTATE']._serialized_start=1529
+  _globals['_BACKENDSTATE']._serialized_end=1705
   _globals['_WATCHREQUEST']._serialized_start=125
   _globals['_WATCHREQUEST']._serialized_end=158
   _globals['_RESERVEREQUEST']._serialized_start=160
@@ -43,17 +43,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RESERVERESPONSE']._serialized_start=227
   _globals['_RESERVERESPONSE']._serialized_end=244
   _globals['_WATCHRESPONSE']._serialized_start=246
-  _globals['_WATCHRESPONSE']._serialized_end=326
-  _globals['_BACKENDSTATUS']._serialized_start=329
-  _globals['_BACKENDSTATUS']._serialized_end=622
-  _globals['_CPUPOOL']._serialized_start=624
-  _globals['_CPUPOOL']._serialized_end=660
-  _globals['_CAPABILITIES']._serialized_start=663
-  _globals['_CAPABILITIES']._serialized_end=1049
-  _globals['_COST']._serialized_start=1052
-  _globals['_COST']._serialized_end=1247
-  _globals['_STREAMLOAD']._serialized_start=1249
-  _globals['_STREAMLOAD']._serialized_end=1365
-  _globals['_BACKENDSERVICE']._serialized_start=1547
-  _globals['_BACKENDSERVICE']._serialized_end=1699
+  _globals['_WATCHRESPONSE']._serialized_end=368
+  _globals['_PROCESSUSAGE']._serialized_start=370
+  _globals['_PROCESSUSAGE']._serialized_end=487
+  _globals['_BACKENDSTATUS']._serialized_start=490
+  _globals['_BACKENDSTATUS']._serialized_end=783
+  _globals['_CPUPOOL']._serialized_start=785
+  _globals['_CPUPOOL']._serialized_end=821
+  _globals['_CAPABILITIES']._serialized_start=824
+  _globals['_CAPABILITIES']._serialized_end=1210
+  _globals['_COST']._serialized_start=1213
+  _globals['_COST']._serialized_end=1408
+  _globals['_STREAMLOAD']._serialized_start=1410
+  _globals['_STREAMLOAD']._serialized_end=1526
+  _globals['_BACKENDSERVICE']._serialized_start=1708
+  _globals['_BACKENDSERVICE']._serialized_end=1860
 # @@protoc_insertion_point(module_scope)

@@ -117,22 +117,62 @@ class WatchResponse(google.protobuf.message.Message):
 
     STATUS_FIELD_NUMBER: builtins.int
     INSTANCE_ID_FIELD_NUMBER: builtins.int
+    USAGE_FIELD_NUMBER: builtins.int
     instance_id: builtins.str
     """Random, and new at each start. Addresses that report the same one are one backend."""
     @property
     def status(self) -> Global___BackendStatus:
         """The present status. After the first message, `capabilities` is set only when it has changed."""
 
+    @property
+    def usage(self) -> Global___ProcessUsage:
+        """What its process runs on and has used."""
+
     def __init__(
         self,
         *,
         status: Global___BackendStatus | None = ...,
         instance_id: builtins.str = ...,
+        usage: Global___ProcessUsage | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["status", b"status"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["instance_id", b"instance_id", "status", b"status"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["status", b"status", "usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["instance_id", b"instance_id", "status", b"status", "usage", b"usage"]) -> None: ...
 
 Global___WatchResponse: typing_extensions.TypeAlias = WatchResponse
+
+@typing.final
+class ProcessUsage(google.protobuf.message.Message):
+    """What a server's process runs on, and has used since it started."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    PROCESSOR_FIELD_NUMBER: builtins.int
+    CPU_SECONDS_FIELD_NUMBER: builtins.int
+    PEAK_MEMORY_BYTES_FIELD_NUMBER: builtins.int
+    ENGINE_THREADS_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    """Random, and new at each start. Only figures with the same one can be compared."""
+    processor: builtins.str
+    """The CPU's model, or its architecture where the system names none."""
+    cpu_seconds: builtins.float
+    """Seconds of CPU time, over all threads."""
+    peak_memory_bytes: builtins.int
+    """The most memory that it has had resident, without its child processes or a GPU's."""
+    engine_threads: builtins.int
+    """The threads that its engine was given. 0 for a router."""
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        processor: builtins.str = ...,
+        cpu_seconds: builtins.float = ...,
+        peak_memory_bytes: builtins.int = ...,
+        engine_threads: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cpu_seconds", b"cpu_seconds", "engine_threads", b"engine_threads", "id", b"id", "peak_memory_bytes", b"peak_memory_bytes", "processor", b"processor"]) -> None: ...
+
+Global___ProcessUsage: typing_extensions.TypeAlias = ProcessUsage
 
 @typing.final
 class BackendStatus(google.protobuf.message.Message):

@@ -27,7 +27,7 @@ from voxroute.v1 import config_pb2 as voxroute_dot_v1_dot_config__pb2
 from voxroute.v1 import decision_pb2 as voxroute_dot_v1_dot_decision__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18voxroute/v1/router.proto\x12\x0bvoxroute.v1\x1a\x19voxroute/v1/backend.proto\x1a\x18voxroute/v1/config.proto\x1a\x1avoxroute/v1/decision.proto\"J\n\x0cRouteRequest\x12,\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1c.voxroute.v1.SynthesisConfig\x12\x0c\n\x04text\x18\x02 \x01(\t\"8\n\rRouteResponse\x12\'\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x15.voxroute.v1.Decision\"\x15\n\x13ListBackendsRequest\">\n\x14ListBackendsResponse\x12&\n\x08\x62\x61\x63kends\x18\x01 \x03(\x0b\x32\x14.voxroute.v1.Replica\"U\n\x07Replica\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12*\n\x06status\x18\x02 \x01(\x0b\x32\x1a.voxroute.v1.BackendStatus\x12\r\n\x05\x65rror\x18\x03 \x01(\t2\xa4\x01\n\rRouterService\x12>\n\x05Route\x12\x19.voxroute.v1.RouteRequest\x1a\x1a.voxroute.v1.RouteResponse\x12S\n\x0cListBackends\x12 .voxroute.v1.ListBackendsRequest\x1a!.voxroute.v1.ListBackendsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18voxroute/v1/router.proto\x12\x0bvoxroute.v1\x1a\x19voxroute/v1/backend.proto\x1a\x18voxroute/v1/config.proto\x1a\x1avoxroute/v1/decision.proto\"J\n\x0cRouteRequest\x12,\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1c.voxroute.v1.SynthesisConfig\x12\x0c\n\x04text\x18\x02 \x01(\t\"8\n\rRouteResponse\x12\'\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x15.voxroute.v1.Decision\")\n\x13ListBackendsRequest\x12\x12\n\nwith_usage\x18\x01 \x01(\x08\"h\n\x14ListBackendsResponse\x12&\n\x08\x62\x61\x63kends\x18\x01 \x03(\x0b\x32\x14.voxroute.v1.Replica\x12(\n\x05usage\x18\x02 \x01(\x0b\x32\x19.voxroute.v1.ProcessUsage\"\x7f\n\x07Replica\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12*\n\x06status\x18\x02 \x01(\x0b\x32\x1a.voxroute.v1.BackendStatus\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12(\n\x05usage\x18\x04 \x01(\x0b\x32\x19.voxroute.v1.ProcessUsage2\xa4\x01\n\rRouterService\x12>\n\x05Route\x12\x19.voxroute.v1.RouteRequest\x1a\x1a.voxroute.v1.RouteResponse\x12S\n\x0cListBackends\x12 .voxroute.v1.ListBackendsRequest\x1a!.voxroute.v1.ListBackendsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,11 +39,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ROUTERESPONSE']._serialized_start=198
   _globals['_ROUTERESPONSE']._serialized_end=254
   _globals['_LISTBACKENDSREQUEST']._serialized_start=256
-  _globals['_LISTBACKENDSREQUEST']._serialized_end=277
-  _globals['_LISTBACKENDSRESPONSE']._serialized_start=279
-  _globals['_LISTBACKENDSRESPONSE']._serialized_end=341
-  _globals['_REPLICA']._serialized_start=343
-  _globals['_REPLICA']._serialized_end=428
-  _globals['_ROUTERSERVICE']._serialized_start=431
-  _globals['_ROUTERSERVICE']._serialized_end=595
+  _globals['_LISTBACKENDSREQUEST']._serialized_end=297
+  _globals['_LISTBACKENDSRESPONSE']._serialized_start=299
+  _globals['_LISTBACKENDSRESPONSE']._serialized_end=403
+  _globals['_REPLICA']._serialized_start=405
+  _globals['_REPLICA']._serialized_end=532
+  _globals['_ROUTERSERVICE']._serialized_start=535
+  _globals['_ROUTERSERVICE']._serialized_end=699
 # @@protoc_insertion_point(module_scope)

@@ -73,9 +73,15 @@ class ListBackendsRequest(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    WITH_USAGE_FIELD_NUMBER: builtins.int
+    with_usage: builtins.bool
+    """Also report what the router and each backend run on and have used. Default: leave that out."""
     def __init__(
         self,
+        *,
+        with_usage: builtins.bool = ...,
     ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["with_usage", b"with_usage"]) -> None: ...
 
 Global___ListBackendsRequest: typing_extensions.TypeAlias = ListBackendsRequest
 
@@ -86,16 +92,23 @@ class ListBackendsResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     BACKENDS_FIELD_NUMBER: builtins.int
+    USAGE_FIELD_NUMBER: builtins.int
     @property
     def backends(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Replica]:
         """In the order in which they were configured."""
+
+    @property
+    def usage(self) -> voxroute.v1.backend_pb2.ProcessUsage:
+        """The router's own, if `with_usage` was set."""
 
     def __init__(
         self,
         *,
         backends: collections.abc.Iterable[Global___Replica] | None = ...,
+        usage: voxroute.v1.backend_pb2.ProcessUsage | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["backends", b"backends"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["backends", b"backends", "usage", b"usage"]) -> None: ...
 
 Global___ListBackendsResponse: typing_extensions.TypeAlias = ListBackendsResponse
 
@@ -108,6 +121,7 @@ class Replica(google.protobuf.message.Message):
     ADDRESS_FIELD_NUMBER: builtins.int
     STATUS_FIELD_NUMBER: builtins.int
     ERROR_FIELD_NUMBER: builtins.int
+    USAGE_FIELD_NUMBER: builtins.int
     address: builtins.str
     """Its `host:port`."""
     error: builtins.str
@@ -116,14 +130,19 @@ class Replica(google.protobuf.message.Message):
     def status(self) -> voxroute.v1.backend_pb2.BackendStatus:
         """Its last report. A backend that is down keeps the capabilities that it last reported."""
 
+    @property
+    def usage(self) -> voxroute.v1.backend_pb2.ProcessUsage:
+        """From its last report, if `with_usage` was set. An older backend reports none."""
+
     def __init__(
         self,
         *,
         address: builtins.str = ...,
         status: voxroute.v1.backend_pb2.BackendStatus | None = ...,
         error: builtins.str = ...,
+        usage: voxroute.v1.backend_pb2.ProcessUsage | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["status", b"status"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["address", b"address", "error", b"error", "status", b"status"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["status", b"status", "usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["address", b"address", "error", b"error", "status", b"status", "usage", b"usage"]) -> None: ...
 
 Global___Replica: typing_extensions.TypeAlias = Replica

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file voxroute/v1/backend.proto.
  */
 export const file_voxroute_v1_backend: GenFile = /*@__PURE__*/
-  fileDesc("Chl2b3hyb3V0ZS92MS9iYWNrZW5kLnByb3RvEgt2b3hyb3V0ZS52MSIhCgxXYXRjaFJlcXVlc3QSEQoJcm91dGVyX2lkGAEgASgJIkEKDlJlc2VydmVSZXF1ZXN0Ei8KDHJlc2VydmF0aW9ucxgBIAEoCzIZLnZveHJvdXRlLnYxLlJlc2VydmF0aW9ucyIRCg9SZXNlcnZlUmVzcG9uc2UiUAoNV2F0Y2hSZXNwb25zZRIqCgZzdGF0dXMYASABKAsyGi52b3hyb3V0ZS52MS5CYWNrZW5kU3RhdHVzEhMKC2luc3RhbmNlX2lkGAIgASgJIqUCCg1CYWNrZW5kU3RhdHVzEigKBXN0YXRlGAEgASgOMhkudm94cm91dGUudjEuQmFja2VuZFN0YXRlEi8KDGNhcGFiaWxpdGllcxgCIAEoCzIZLnZveHJvdXRlLnYxLkNhcGFiaWxpdGllcxIgCgVjb3N0cxgDIAMoCzIRLnZveHJvdXRlLnYxLkNvc3QSKAoHc3RyZWFtcxgEIAMoCzIXLnZveHJvdXRlLnYxLlN0cmVhbUxvYWQSEwoLd2FybV92b2ljZXMYBSADKAkSLwoMcmVzZXJ2YXRpb25zGAYgAygLMhkudm94cm91dGUudjEuUmVzZXJ2YXRpb25zEicKCWNwdV9wb29scxgHIAMoCzIULnZveHJvdXRlLnYxLkNwdVBvb2wiJAoHQ3B1UG9vbBIKCgJpZBgBIAEoCRINCgVjb3JlcxgCIAEoAiKCAwoMQ2FwYWJpbGl0aWVzEg4KBmVuZ2luZRgBIAEoCRInCghoYXJkd2FyZRgCIAEoDjIVLnZveHJvdXRlLnYxLkhhcmR3YXJlEiIKBnZvaWNlcxgDIAMoCzISLnZveHJvdXRlLnYxLlZvaWNlEhoKEm1heF9zZWdtZW50X2xlbmd0aBgEIAEoDRIPCgdydW50aW1lGAUgASgJEhQKDGNvZGVfbGljZW5jZRgGIAEoCRITCgtjb25jdXJyZW5jeRgHIAEoDRIWCg5wcmVwYXJlc19hc2lkZRgIIAEoCBIOCgZ0dW5pbmcYCSABKAkSHQoQbWluX2VuZ2luZV9zcGVlZBgKIAEoAUgAiAEBEh0KEG1heF9lbmdpbmVfc3BlZWQYCyABKAFIAYgBARIYChBleGNlcnB0X3Byb2ZpbGVzGAwgAygJEhMKC3Rha2VzX2V4YWN0GA0gASgIQhMKEV9taW5fZW5naW5lX3NwZWVkQhMKEV9tYXhfZW5naW5lX3NwZWVkIsMBCgRDb3N0Eg8KB3Byb2ZpbGUYASABKAkSGwoTZmlyc3RfYXVkaW9fYmFzZV9tcxgCIAEoAhIfChdmaXJzdF9hdWRpb19tc19wZXJfdW5pdBgDIAEoAhIYChByZWFsX3RpbWVfZmFjdG9yGAQgASgCEhcKD2xvbmdlc3Rfc3RlcF9tcxgFIAEoAhISCgpwcmVwYXJlX21zGAYgASgCEhMKC2NwdV9zZWNvbmRzGAcgASgCEhAKCHVuc3RlYWR5GAggASgIInQKClN0cmVhbUxvYWQSEQoJc3RyZWFtX2lkGAEgASgJEhMKC3V0aWxpemF0aW9uGAIgASgCEhIKCnBlbmRpbmdfbXMYAyABKAISFwoPbG9uZ2VzdF9zdGVwX21zGAQgASgCEhEKCXJvdXRlcl9pZBgFIAEoCSqwAQoMQmFja2VuZFN0YXRlEh0KGUJBQ0tFTkRfU1RBVEVfVU5TUEVDSUZJRUQQABIZChVCQUNLRU5EX1NUQVRFX0xPQURJTkcQARIXChNCQUNLRU5EX1NUQVRFX1JFQURZEAISFgoSQkFDS0VORF9TVEFURV9ET1dOEAMSGgoWQkFDS0VORF9TVEFURV9EUkFJTklORxAEEhkKFUJBQ0tFTkRfU1RBVEVfRUpFQ1RFRBAFMpgBCg5CYWNrZW5kU2VydmljZRJACgVXYXRjaBIZLnZveHJvdXRlLnYxLldhdGNoUmVxdWVzdBoaLnZveHJvdXRlLnYxLldhdGNoUmVzcG9uc2UwARJECgdSZXNlcnZlEhsudm94cm91dGUudjEuUmVzZXJ2ZVJlcXVlc3QaHC52b3hyb3V0ZS52MS5SZXNlcnZlUmVzcG9uc2ViBnByb3RvMw", [file_voxroute_v1_config, file_voxroute_v1_reservations, file_voxroute_v1_voice]);
+  fileDesc("Chl2b3hyb3V0ZS92MS9iYWNrZW5kLnByb3RvEgt2b3hyb3V0ZS52MSIhCgxXYXRjaFJlcXVlc3QSEQoJcm91dGVyX2lkGAEgASgJIkEKDlJlc2VydmVSZXF1ZXN0Ei8KDHJlc2VydmF0aW9ucxgBIAEoCzIZLnZveHJvdXRlLnYxLlJlc2VydmF0aW9ucyIRCg9SZXNlcnZlUmVzcG9uc2UiegoNV2F0Y2hSZXNwb25zZRIqCgZzdGF0dXMYASABKAsyGi52b3hyb3V0ZS52MS5CYWNrZW5kU3RhdHVzEhMKC2luc3RhbmNlX2lkGAIgASgJEigKBXVzYWdlGAMgASgLMhkudm94cm91dGUudjEuUHJvY2Vzc1VzYWdlInUKDFByb2Nlc3NVc2FnZRIKCgJpZBgBIAEoCRIRCglwcm9jZXNzb3IYAiABKAkSEwoLY3B1X3NlY29uZHMYAyABKAESGQoRcGVha19tZW1vcnlfYnl0ZXMYBCABKAQSFgoOZW5naW5lX3RocmVhZHMYBSABKA0ipQIKDUJhY2tlbmRTdGF0dXMSKAoFc3RhdGUYASABKA4yGS52b3hyb3V0ZS52MS5CYWNrZW5kU3RhdGUSLwoMY2FwYWJpbGl0aWVzGAIgASgLMhkudm94cm91dGUudjEuQ2FwYWJpbGl0aWVzEiAKBWNvc3RzGAMgAygLMhEudm94cm91dGUudjEuQ29zdBIoCgdzdHJlYW1zGAQgAygLMhcudm94cm91dGUudjEuU3RyZWFtTG9hZBITCgt3YXJtX3ZvaWNlcxgFIAMoCRIvCgxyZXNlcnZhdGlvbnMYBiADKAsyGS52b3hyb3V0ZS52MS5SZXNlcnZhdGlvbnMSJwoJY3B1X3Bvb2xzGAcgAygLMhQudm94cm91dGUudjEuQ3B1UG9vbCIkCgdDcHVQb29sEgoKAmlkGAEgASgJEg0KBWNvcmVzGAIgASgCIoIDCgxDYXBhYmlsaXRpZXMSDgoGZW5naW5lGAEgASgJEicKCGhhcmR3YXJlGAIgASgOMhUudm94cm91dGUudjEuSGFyZHdhcmUSIgoGdm9pY2VzGAMgAygLMhIudm94cm91dGUudjEuVm9pY2USGgoSbWF4X3NlZ21lbnRfbGVuZ3RoGAQgASgNEg8KB3J1bnRpbWUYBSABKAkSFAoMY29kZV9saWNlbmNlGAYgASgJEhMKC2NvbmN1cnJlbmN5GAcgASgNEhYKDnByZXBhcmVzX2FzaWRlGAggASgIEg4KBnR1bmluZxgJIAEoCRIdChBtaW5fZW5naW5lX3NwZWVkGAogASgBSACIAQESHQoQbWF4X2VuZ2luZV9zcGVlZBgLIAEoAUgBiAEBEhgKEGV4Y2VycHRfcHJvZmlsZXMYDCADKAkSEwoLdGFrZXNfZXhhY3QYDSABKAhCEwoRX21pbl9lbmdpbmVfc3BlZWRCEwoRX21heF9lbmdpbmVfc3BlZWQiwwEKBENvc3QSDwoHcHJvZmlsZRgBIAEoCRIbChNmaXJzdF9hdWRpb19iYXNlX21zGAIgASgCEh8KF2ZpcnN0X2F1ZGlvX21zX3Blcl91bml0GAMgASgCEhgKEHJlYWxfdGltZV9mYWN0b3IYBCABKAISFwoPbG9uZ2VzdF9zdGVwX21zGAUgASgCEhIKCnByZXBhcmVfbXMYBiABKAISEwoLY3B1X3NlY29uZHMYByABKAISEAoIdW5zdGVhZHkYCCABKAgidAoKU3RyZWFtTG9hZBIRCglzdHJlYW1faWQYASABKAkSEwoLdXRpbGl6YXRpb24YAiABKAISEgoKcGVuZGluZ19tcxgDIAEoAhIXCg9sb25nZXN0X3N0ZXBfbXMYBCABKAISEQoJcm91dGVyX2lkGAUgASgJKrABCgxCYWNrZW5kU3RhdGUSHQoZQkFDS0VORF9TVEFURV9VTlNQRUNJRklFRBAAEhkKFUJBQ0tFTkRfU1RBVEVfTE9BRElORxABEhcKE0JBQ0tFTkRfU1RBVEVfUkVBRFkQAhIWChJCQUNLRU5EX1NUQVRFX0RPV04QAxIaChZCQUNLRU5EX1NUQVRFX0RSQUlOSU5HEAQSGQoVQkFDS0VORF9TVEFURV9FSkVDVEVEEAUymAEKDkJhY2tlbmRTZXJ2aWNlEkAKBVdhdGNoEhkudm94cm91dGUudjEuV2F0Y2hSZXF1ZXN0Ghoudm94cm91dGUudjEuV2F0Y2hSZXNwb25zZTABEkQKB1Jlc2VydmUSGy52b3hyb3V0ZS52MS5SZXNlcnZlUmVxdWVzdBocLnZveHJvdXRlLnYxLlJlc2VydmVSZXNwb25zZWIGcHJvdG8z", [file_voxroute_v1_config, file_voxroute_v1_reservations, file_voxroute_v1_voice]);
 
 /**
  * Opens a watch.
@@ -94,6 +94,13 @@ export type WatchResponse = Message<"voxroute.v1.WatchResponse"> & {
    * @generated from field: string instance_id = 2;
    */
   instanceId: string;
+
+  /**
+   * What its process runs on and has used.
+   *
+   * @generated from field: voxroute.v1.ProcessUsage usage = 3;
+   */
+  usage?: ProcessUsage | undefined;
 };
 
 /**
@@ -102,6 +109,55 @@ export type WatchResponse = Message<"voxroute.v1.WatchResponse"> & {
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
   messageDesc(file_voxroute_v1_backend, 3);
+
+/**
+ * What a server's process runs on, and has used since it started.
+ *
+ * @generated from message voxroute.v1.ProcessUsage
+ */
+export type ProcessUsage = Message<"voxroute.v1.ProcessUsage"> & {
+  /**
+   * Random, and new at each start. Only figures with the same one can be compared.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * The CPU's model, or its architecture where the system names none.
+   *
+   * @generated from field: string processor = 2;
+   */
+  processor: string;
+
+  /**
+   * Seconds of CPU time, over all threads.
+   *
+   * @generated from field: double cpu_seconds = 3;
+   */
+  cpuSeconds: number;
+
+  /**
+   * The most memory that it has had resident, without its child processes or a GPU's.
+   *
+   * @generated from field: uint64 peak_memory_bytes = 4;
+   */
+  peakMemoryBytes: bigint;
+
+  /**
+   * The threads that its engine was given. 0 for a router.
+   *
+   * @generated from field: uint32 engine_threads = 5;
+   */
+  engineThreads: number;
+};
+
+/**
+ * Describes the message voxroute.v1.ProcessUsage.
+ * Use `create(ProcessUsageSchema)` to create a new message.
+ */
+export const ProcessUsageSchema: GenMessage<ProcessUsage> = /*@__PURE__*/
+  messageDesc(file_voxroute_v1_backend, 4);
 
 /**
  * A backend at one moment.
@@ -165,7 +221,7 @@ export type BackendStatus = Message<"voxroute.v1.BackendStatus"> & {
  * Use `create(BackendStatusSchema)` to create a new message.
  */
 export const BackendStatusSchema: GenMessage<BackendStatus> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_backend, 4);
+  messageDesc(file_voxroute_v1_backend, 5);
 
 /**
  * The cores of one machine that a process may run on, or a CPU limit on a group of processes.
@@ -193,7 +249,7 @@ export type CpuPool = Message<"voxroute.v1.CpuPool"> & {
  * Use `create(CpuPoolSchema)` to create a new message.
  */
 export const CpuPoolSchema: GenMessage<CpuPool> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_backend, 5);
+  messageDesc(file_voxroute_v1_backend, 6);
 
 /**
  * What a backend can do. While it is loading, only `engine` is set.
@@ -302,7 +358,7 @@ export type Capabilities = Message<"voxroute.v1.Capabilities"> & {
  * Use `create(CapabilitiesSchema)` to create a new message.
  */
 export const CapabilitiesSchema: GenMessage<Capabilities> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_backend, 6);
+  messageDesc(file_voxroute_v1_backend, 7);
 
 /**
  * What one way of computing speech costs with the engine to itself, as measured at warm-up and
@@ -374,7 +430,7 @@ export type Cost = Message<"voxroute.v1.Cost"> & {
  * Use `create(CostSchema)` to create a new message.
  */
 export const CostSchema: GenMessage<Cost> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_backend, 7);
+  messageDesc(file_voxroute_v1_backend, 8);
 
 /**
  * What one stream asks of a backend.
@@ -423,7 +479,7 @@ export type StreamLoad = Message<"voxroute.v1.StreamLoad"> & {
  * Use `create(StreamLoadSchema)` to create a new message.
  */
 export const StreamLoadSchema: GenMessage<StreamLoad> = /*@__PURE__*/
-  messageDesc(file_voxroute_v1_backend, 8);
+  messageDesc(file_voxroute_v1_backend, 9);
 
 /**
  * Whether a backend takes work. Treat a value that you do not know as not ready.

@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { BackendStatus } from "./backend_pb.js";
+import type { BackendStatus, ProcessUsage } from "./backend_pb.js";
 import { file_voxroute_v1_backend } from "./backend_pb.js";
 import type { SynthesisConfig } from "./config_pb.js";
 import { file_voxroute_v1_config } from "./config_pb.js";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file voxroute/v1/router.proto.
  */
 export const file_voxroute_v1_router: GenFile = /*@__PURE__*/
-  fileDesc("Chh2b3hyb3V0ZS92MS9yb3V0ZXIucHJvdG8SC3ZveHJvdXRlLnYxIkoKDFJvdXRlUmVxdWVzdBIsCgZjb25maWcYASABKAsyHC52b3hyb3V0ZS52MS5TeW50aGVzaXNDb25maWcSDAoEdGV4dBgCIAEoCSI4Cg1Sb3V0ZVJlc3BvbnNlEicKCGRlY2lzaW9uGAEgASgLMhUudm94cm91dGUudjEuRGVjaXNpb24iFQoTTGlzdEJhY2tlbmRzUmVxdWVzdCI+ChRMaXN0QmFja2VuZHNSZXNwb25zZRImCghiYWNrZW5kcxgBIAMoCzIULnZveHJvdXRlLnYxLlJlcGxpY2EiVQoHUmVwbGljYRIPCgdhZGRyZXNzGAEgASgJEioKBnN0YXR1cxgCIAEoCzIaLnZveHJvdXRlLnYxLkJhY2tlbmRTdGF0dXMSDQoFZXJyb3IYAyABKAkypAEKDVJvdXRlclNlcnZpY2USPgoFUm91dGUSGS52b3hyb3V0ZS52MS5Sb3V0ZVJlcXVlc3QaGi52b3hyb3V0ZS52MS5Sb3V0ZVJlc3BvbnNlElMKDExpc3RCYWNrZW5kcxIgLnZveHJvdXRlLnYxLkxpc3RCYWNrZW5kc1JlcXVlc3QaIS52b3hyb3V0ZS52MS5MaXN0QmFja2VuZHNSZXNwb25zZWIGcHJvdG8z", [file_voxroute_v1_backend, file_voxroute_v1_config, file_voxroute_v1_decision]);
+  fileDesc("Chh2b3hyb3V0ZS92MS9yb3V0ZXIucHJvdG8SC3ZveHJvdXRlLnYxIkoKDFJvdXRlUmVxdWVzdBIsCgZjb25maWcYASABKAsyHC52b3hyb3V0ZS52MS5TeW50aGVzaXNDb25maWcSDAoEdGV4dBgCIAEoCSI4Cg1Sb3V0ZVJlc3BvbnNlEicKCGRlY2lzaW9uGAEgASgLMhUudm94cm91dGUudjEuRGVjaXNpb24iKQoTTGlzdEJhY2tlbmRzUmVxdWVzdBISCgp3aXRoX3VzYWdlGAEgASgIImgKFExpc3RCYWNrZW5kc1Jlc3BvbnNlEiYKCGJhY2tlbmRzGAEgAygLMhQudm94cm91dGUudjEuUmVwbGljYRIoCgV1c2FnZRgCIAEoCzIZLnZveHJvdXRlLnYxLlByb2Nlc3NVc2FnZSJ/CgdSZXBsaWNhEg8KB2FkZHJlc3MYASABKAkSKgoGc3RhdHVzGAIgASgLMhoudm94cm91dGUudjEuQmFja2VuZFN0YXR1cxINCgVlcnJvchgDIAEoCRIoCgV1c2FnZRgEIAEoCzIZLnZveHJvdXRlLnYxLlByb2Nlc3NVc2FnZTKkAQoNUm91dGVyU2VydmljZRI+CgVSb3V0ZRIZLnZveHJvdXRlLnYxLlJvdXRlUmVxdWVzdBoaLnZveHJvdXRlLnYxLlJvdXRlUmVzcG9uc2USUwoMTGlzdEJhY2tlbmRzEiAudm94cm91dGUudjEuTGlzdEJhY2tlbmRzUmVxdWVzdBohLnZveHJvdXRlLnYxLkxpc3RCYWNrZW5kc1Jlc3BvbnNlYgZwcm90bzM", [file_voxroute_v1_backend, file_voxroute_v1_config, file_voxroute_v1_decision]);
 
 /**
  * A stream to decide for.
@@ -73,6 +73,12 @@ export const RouteResponseSchema: GenMessage<RouteResponse> = /*@__PURE__*/
  * @generated from message voxroute.v1.ListBackendsRequest
  */
 export type ListBackendsRequest = Message<"voxroute.v1.ListBackendsRequest"> & {
+  /**
+   * Also report what the router and each backend run on and have used. Default: leave that out.
+   *
+   * @generated from field: bool with_usage = 1;
+   */
+  withUsage: boolean;
 };
 
 /**
@@ -94,6 +100,13 @@ export type ListBackendsResponse = Message<"voxroute.v1.ListBackendsResponse"> &
    * @generated from field: repeated voxroute.v1.Replica backends = 1;
    */
   backends: Replica[];
+
+  /**
+   * The router's own, if `with_usage` was set.
+   *
+   * @generated from field: voxroute.v1.ProcessUsage usage = 2;
+   */
+  usage?: ProcessUsage | undefined;
 };
 
 /**
@@ -129,6 +142,13 @@ export type Replica = Message<"voxroute.v1.Replica"> & {
    * @generated from field: string error = 3;
    */
   error: string;
+
+  /**
+   * From its last report, if `with_usage` was set. An older backend reports none.
+   *
+   * @generated from field: voxroute.v1.ProcessUsage usage = 4;
+   */
+  usage?: ProcessUsage | undefined;
 };
 
 /**

@@ -1,9 +1,11 @@
 import asyncio
 import json
+import math
 import signal
 import subprocess
 
 import pytest
+import yaml
 
 from tests.clients.python.bench.fleets import BRIEF, Truncating, bench
 from tests.support.commands import VOXROUTE
@@ -79,6 +81,59 @@ async def test_a_mistake_is_refused_before_any_load(servers, tmp_path, flag, mes
     router = await servers.router(await servers.backend("tone", engine))
     process, _ = await bench(router.address, tmp_path, "--no-quality", flag)
     assert process.returncode == 1
+    assert message in process.stderr
+    assert "Traceback" not in process.stderr
+    assert not engine.requests
+    assert not list(tmp_path.iterdir())
+
+
+SIZING = *BRIEF, "--no-quality", "--calls=7", "--max-streams=4", "--load-seconds=1"
+
+
+async def test_a_run_ends_with_values_for_so_many_calls(servers, tmp_path):
+    replicas = [await servers.backend("inflect", ToneEngine(), threads=3) for _ in range(2)]
+    router = await servers.router(*replicas)
+    process, report = await bench(router.address, tmp_path, *SIZING, "--max-first-audio-ms=60000")
+
+    assert process.returncode == 0, process.stdout + process.stderr
+    assert process.stdout.splitlines()[-1] == "Wrote the Helm values to bench.values.yaml"
+    sizing, text = report["sizing"], (tmp_path / "bench.values.yaml").read_text()
+    assert (sizing["values_file"], sizing["values"]) == ("bench.values.yaml", text)
+    assert "inflect: 2 replicas on" in (tmp_path / "bench.html").read_text()
+    (pool,), values = sizing["pools"], yaml.safe_load(text)
+    each = max(1, report["backends"][0]["conversations"] // 2)
+    assert values["backends"]["inflect"]["replicas"] == math.ceil(7 / each) + 1
+    assert values["backends"]["inflect"]["settings"] == {"threads": 3}
+    # The servers are in this process.
+    for measured in (pool["measured"], sizing["router"]["measured"]):
+        assert 20 < measured["peak_memory_mib"] < 4096
+    assert sizing["router"]["measured"]["cores_per_call"] > 0
+
+
+async def test_a_voice_that_carries_no_call_gives_no_values(servers, tmp_path):
+    router = await servers.router(await servers.backend("inflect", ToneEngine(start_seconds=0.01)))
+    flags = *SIZING, "--max-streams=1", "--max-first-audio-ms=1"
+    process, report = await bench(router.address, tmp_path, *flags)
+    assert process.returncode == 1
+    assert "not even one conversation of inflect/tone passed" in process.stdout
+    assert report["sizing"]["values_file"] is None
+    assert not list(tmp_path.glob("*.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--calls=0", "--calls"),
+        ("--calls=1000000", "--calls"),
+        ("--max-streams=0", "--calls needs the load"),
+        ("--calls=7", "is a backend"),
+    ],
+)
+async def test_sizing_that_cannot_work_is_refused_before_any_load(servers, tmp_path, flag, message):
+    engine = ToneEngine()
+    backend = await servers.backend("tone", engine)
+    process, _ = await bench(backend.address, tmp_path, *SIZING, flag)
+    assert process.returncode != 0
     assert message in process.stderr
     assert "Traceback" not in process.stderr
     assert not engine.requests

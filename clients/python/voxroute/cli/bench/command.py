@@ -1,4 +1,4 @@
-"""`bench`: its flags, and its two files."""
+"""`bench`: its flags, and its files."""
 
 import asyncio
 import json as json_format
@@ -17,7 +17,8 @@ from voxroute.cli.bench.page import page
 from voxroute.cli.bench.results import Plan, Report
 from voxroute.cli.bench.run import Run
 from voxroute.cli.bench.scoring import DEFAULT_WHISPER, load_scorer
-from voxroute.cli.bench.terminal import print_summary, showing_steps, tell
+from voxroute.cli.bench.sizing.sizer import Sizer
+from voxroute.cli.bench.terminal import print_sizing, print_summary, showing_steps, tell
 from voxroute.cli.output import open_output
 from voxroute.cli.target import Target, with_target_flags
 from voxroute.client import connect
@@ -25,6 +26,7 @@ from voxroute.requests import server_address
 
 _INTERRUPTED = 130
 _ANSWER_SECONDS = 30
+_MOST_CALLS = 100_000
 
 
 @with_target_flags
@@ -39,6 +41,12 @@ def bench(
     ] = None,
     voice: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Measure this voice. Repeatable.")
+    ] = None,
+    calls: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=_MOST_CALLS, help="Write Helm values for this many conversations at once."
+        ),
     ] = None,
     sentences: Annotated[
         int, typer.Option(min=1, max=1000, help="Sentences to time the first audio on.")
@@ -70,19 +78,24 @@ def bench(
     """Measure the speed and quality of a running fleet's backends. This loads the fleet."""
     if output.suffix.lower() != ".html":
         raise common.CommandError(f"--output takes a .html file, not {output}")
-    json_path = output.with_suffix(".json")
+    if calls and not max_streams:
+        raise common.CommandError("--calls needs the load, which --max-streams 0 skips")
+    json_path, values_path = output.with_suffix(".json"), output.with_suffix(".values.yaml")
     report = Report(
         voxroute_version=version("voxroute"),
         started_at=datetime.now(UTC).isoformat(timespec="seconds"),
         server=server_address(target.server),
-        plan=Plan(sentences, max_characters, max_streams, load_seconds, max_first_audio_ms),
+        plan=Plan(sentences, max_characters, max_streams, load_seconds, max_first_audio_ms, calls),
     )
+    sizer = Sizer(report, calls) if calls else None
     # Whatever can be refused is refused before the fleet is loaded.
     with open_output(str(output)) as html_file, open_output(str(json_path)) as json_file:
-        asyncio.run(_discover(report, target, backend or [], voice or []))
+        asyncio.run(_discover(report, target, backend or [], voice or [], sizer))
         run = Run(report, load_scorer(report, quality=quality, whisper=whisper, utmos=utmos))
         _announce(report)
-        _measure_and_score(run, target)
+        _measure_and_score(run, target, sizer)
+        if sizer:
+            sizer.write_values(values_path)
         # ASCII, so that no server's string can drive a terminal that shows it.
         document = json_format.dumps(asdict(report), indent=2)
         json_file.write(f"{document}\n".encode())
@@ -92,19 +105,24 @@ def bench(
     else:
         print_summary(report)
     tell(f"Wrote {output} and {json_path}")
+    print_sizing(report, beside_json=json)
     if not report.finished:
         raise typer.Exit(_INTERRUPTED)
-    if any(map(summary.problems, report.backends)):
+    if any(map(summary.problems, report.backends)) or (sizer and sizer.sizing.problems):
         raise typer.Exit(1)
 
 
-async def _discover(report: Report, target: Target, engines: list[str], voices: list[str]) -> None:
+async def _discover(
+    report: Report, target: Target, engines: list[str], voices: list[str], sizer: Sizer | None
+) -> None:
     try:
         async with (
             asyncio.timeout(_ANSWER_SECONDS),
             connect(target.server, **target.security) as client,
         ):
             report.backends = await find_voices(client, engines, voices)
+            if sizer and not all(result.errors for result in report.backends):
+                await sizer.begin(client)
     except TimeoutError:
         message = f"{report.server} did not answer within {_ANSWER_SECONDS} s"
         raise common.CommandError(message) from None
@@ -128,10 +146,12 @@ def _announce(report: Report) -> None:
         tell(line)
 
 
-def _measure_and_score(run: Run, target: Target) -> None:
+def _measure_and_score(run: Run, target: Target, sizer: Sizer | None) -> None:
     async def measure() -> None:
         async with connect(target.server, **target.security) as client:
             await run.measure(client, steps)
+            if sizer:
+                await sizer.finish(client)
 
     try:
         with showing_steps() as steps:

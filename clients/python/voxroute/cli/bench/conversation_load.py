@@ -4,9 +4,11 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from voxroute.cli.bench.call import Caller, met_key_limit, was_refused
 from voxroute.cli.bench.results import BackendResult, ConversationLevel, Outcome, Percentiles, Plan
+from voxroute.cli.bench.sizing.router_cpu import cores_per_call, router_usage
 from voxroute.cli.bench.turn import UNHEARD_GAP_MS, TimedTurn
 from voxroute.cli.bench.turn_taking import TurnTaker, usual_script
 from voxroute.requests import Options
@@ -48,15 +50,17 @@ async def hold_conversations(
     options = Options(voice=caller.voice, hardware=caller.hardware or None)
     taker = TurnTaker(caller.client, plan.max_first_audio_ms, options)
     apart_seconds = min(apart_seconds, _MOST_JOINING_SECONDS / count)
+    before = await router_usage(caller.client) if plan.calls else None
     until = time.monotonic() + count * apart_seconds + plan.load_seconds
-    joined, sizes_at_errors = 0, []
+    joined, call_seconds, sizes_at_errors = 0, 0.0, []
 
     async def call(place: int) -> None:
-        nonlocal joined
+        nonlocal joined, call_seconds
         await asyncio.sleep(place * apart_seconds)
-        joined += 1
+        joined, began = joined + 1, time.monotonic()
         # The same silences in every run, so that runs can be compared.
         last = await taker.converse(usual_script(random.Random(place)), until)
+        call_seconds += time.monotonic() - began
         if last.error:
             sizes_at_errors.append(place + 1 if last.was_refused else joined)
             for task in calls:
@@ -64,8 +68,12 @@ async def hold_conversations(
 
     async with asyncio.TaskGroup() as callers:
         calls = [callers.create_task(call(place)) for place in range(count)]
+    level = level_of(min(sizes_at_errors, default=count), taker.turns)
+    if before and not sizes_at_errors:
+        after = await router_usage(caller.client)
+        level = replace(level, router_cores=cores_per_call(before, after, call_seconds))
     await asyncio.sleep(_SETTLE_SECONDS)
-    return level_of(min(sizes_at_errors, default=count), taker.turns)
+    return level
 
 
 def level_of(conversations: int, turns: Sequence[TimedTurn]) -> ConversationLevel:

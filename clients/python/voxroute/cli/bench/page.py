@@ -10,6 +10,7 @@ from voxroute.cli.bench.markup import tag
 from voxroute.cli.bench.method import method
 from voxroute.cli.bench.results import BackendResult, Report
 from voxroute.cli.bench.single_calls import Recordings
+from voxroute.cli.bench.sizing import wording
 from voxroute.cli.bench.summary import figure
 
 Rows = Iterable[Sequence[Element | str]]
@@ -36,6 +37,7 @@ def page(report: Report, recordings: Mapping[int, Recordings]) -> str:
         "main",
         tag("header", tag("h1", "Voxroute bench"), tag("p", about, class_="quiet")),
         _overview(report),
+        *_sizing(report),
         figures.latency_against_quality(report),
         tag("div", *curves, class_="pair"),
         *listening(report, recordings),
@@ -59,6 +61,16 @@ def _overview(report: Report) -> Element:
                 tag("li", figures.badge(place), line, class_=kind) for line in lines(result)
             )
     return tag("section", _table(headings, named), remarks)
+
+
+def _sizing(report: Report) -> Iterator[Element]:
+    if sizing := report.sizing:
+        lines = (tag("p", line) for line in wording.conclusion(report, sizing))
+        section = tag("section", tag("h2", "Sizing"), *lines)
+        if sizing.values:
+            values = tag("pre", sizing.values, class_="scroll")
+            section.append(tag("details", tag("summary", "The values"), values))
+        yield section
 
 
 def _details(report: Report) -> Iterator[Element]:

@@ -21,6 +21,8 @@ class Plan:
     max_streams: int = 32
     load_seconds: int = 15
     max_first_audio_ms: int = 1000
+    calls: int | None = None
+    """The conversations to size a deployment for."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class ConversationLevel:
     first_audio_ms: Percentiles | None
     outcome: Outcome
     error: str
+    router_cores: float | None = None
+    """The router's CPU use for each open conversation. Measured only for sizing."""
 
 
 @dataclass
@@ -153,6 +157,71 @@ class BackendResult:
         return f"{name} ({self.hardware})" if self.hardware else name
 
 
+@dataclass(frozen=True, kw_only=True)
+class MeasuredReplica:
+    """One of the replicas that share an engine and hardware."""
+
+    engine: str
+    hardware: str
+    description: str
+    """Its processor, runtime and tuning."""
+    replicas: int
+    """How many were measured together."""
+    threads: int
+    cores: float
+    peak_memory_mib: int
+    voices: list[str]
+    """Those that were measured."""
+    loaded_voices: list[str]
+    conversations: int
+    """Its share of those that passed, in the slowest of the voices."""
+    is_lower_bound: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasuredRouter:
+    peak_memory_mib: int
+    cores_per_call: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Size:
+    """Of a Deployment. All but `replicas` are for each Pod."""
+
+    replicas: int
+    """With the spare."""
+    calls: int
+    cpu: float
+    memory_request_mib: int
+    memory_limit_mib: int
+
+
+@dataclass(frozen=True)
+class SizedPool:
+    name: str
+    measured: MeasuredReplica
+    size: Size
+
+
+@dataclass(frozen=True)
+class SizedRouter:
+    measured: MeasuredRouter
+    size: Size
+
+
+@dataclass(kw_only=True)
+class Sizing:
+    calls: int
+    pools: list[SizedPool] = field(default_factory=list)
+    """Each could carry all the calls alone. The values enable the first."""
+    router: SizedRouter | None = None
+    problems: list[str] = field(default_factory=list)
+    """What could not be sized, and why."""
+    values_file: str | None = None
+    values: str | None = None
+    """That file's text."""
+
+
 @dataclass(kw_only=True)
 class Report:
     format_version: int = FORMAT_VERSION
@@ -164,3 +233,4 @@ class Report:
     finished: bool = False
     left_out: list[str] = field(default_factory=list)
     backends: list[BackendResult] = field(default_factory=list)
+    sizing: Sizing | None = None

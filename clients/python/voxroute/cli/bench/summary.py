@@ -55,6 +55,11 @@ def figure(value: float | None, pattern: str) -> str:
     return NOT_MEASURED if value is None else pattern.format(value)
 
 
+def printable(text: str) -> str:
+    """A server's names and messages must not drive a terminal, or end a comment."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def problems(result: BackendResult) -> list[str]:
     return [*result.errors, *(_truncation(text) for text in result.long_texts if text.truncated)]
 
@@ -82,9 +87,12 @@ def caveats(result: BackendResult) -> list[str]:
 
 
 def capacity(most: int | None, levels: Sequence[Level | ConversationLevel]) -> str:
-    """Only a lower bound, if nothing but the plan or a key's limit ended the search."""
-    is_bound = all(level.outcome in ("gap_free", "key_limit") for level in levels)
-    return figure(most, "{} or more" if is_bound else "{}")
+    return figure(most, "{} or more" if is_lower_bound(levels) else "{}")
+
+
+def is_lower_bound(levels: Sequence[Level | ConversationLevel]) -> bool:
+    """Nothing but the plan or a key's limit ended the search."""
+    return all(level.outcome in ("gap_free", "key_limit") for level in levels)
 
 
 def _truncation(text: LongText) -> str:

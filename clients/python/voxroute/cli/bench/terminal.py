@@ -10,10 +10,12 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 
 from voxroute.cli.bench import summary
 from voxroute.cli.bench.results import Report
+from voxroute.cli.bench.sizing import wording
+from voxroute.cli.bench.summary import printable
 
 
 def tell(line: str) -> None:
-    print(_printable(line), file=sys.stderr, flush=True)
+    print(printable(line), file=sys.stderr, flush=True)
 
 
 class Steps:
@@ -47,7 +49,7 @@ def showing_steps() -> Iterator[Steps]:
 
 def print_summary(report: Report) -> None:
     headings, rows = summary.table(report)
-    names = [_printable(row[0]) for row in (headings, *rows)]
+    names = [printable(row[0]) for row in (headings, *rows)]
     columns = list(zip(headings, *rows, strict=True))[1:]
     aligned = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
     lines = ["  ".join(cells) for cells in zip(*aligned, strict=True)]
@@ -57,11 +59,12 @@ def print_summary(report: Report) -> None:
         print(name.ljust(indent) + line if fits else f"{name}\n{line}")
     for result in report.backends:
         for line in summary.problems(result) + summary.caveats(result):
-            print(_printable(f"{result.name}: {line}"))
+            print(printable(f"{result.name}: {line}"))
     for line in report.left_out:
-        print(_printable(line))
+        print(printable(line))
 
 
-def _printable(text: str) -> str:
-    """A server's names and messages must not drive the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+def print_sizing(report: Report, *, beside_json: bool) -> None:
+    if report.sizing:
+        for line in ("", *wording.conclusion(report, report.sizing)):
+            print(printable(line), file=sys.stderr if beside_json else sys.stdout)

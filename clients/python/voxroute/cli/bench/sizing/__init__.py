@@ -1,0 +1,1 @@
+"""`--calls`: from what a run measured to the values of the Helm chart."""

@@ -92,6 +92,17 @@ def _with_header_timeout(seconds: float) -> type[H11Protocol]:
     return Protocol
 
 
+def listen_on(host: str, port: int, protocol: str, flag: str) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise StartupError(
+            f"cannot listen for {protocol} on {host}:{port} ({error.strerror}); "
+            f"choose another with {flag}"
+        ) from None
+
+
 @asynccontextmanager
 async def serve_http(
     app: ASGIApp,
@@ -104,14 +115,7 @@ async def serve_http(
     takes_websockets: bool,
 ) -> AsyncIterator[int]:
     """Serves the app while the block runs, and gives the port that was bound."""
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise StartupError(
-            f"cannot listen for HTTP on {host}:{port} ({error.strerror}); "
-            f"choose another with {flag}"
-        ) from None
+    listener = listen_on(host, port, "HTTP", flag)
     config = uvicorn.Config(
         app,
         http=_with_header_timeout(header_seconds),

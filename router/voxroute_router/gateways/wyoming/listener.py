@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import Context
@@ -10,6 +9,7 @@ from contextvars import Context
 from voxroute import VoxrouteError
 from voxroute.channels import is_loopback
 from voxroute_core.base.errors import StartupError
+from voxroute_core.serving.http import listen_on
 from voxroute_core.settings.server import AccessSettings, ServerSettings
 from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.wyoming.connection import BoundedReader, Connection
@@ -42,7 +42,7 @@ async def serve_wyoming(
         await gateway.speech.drain.begun.wait()
         server.close()
 
-    listener = _bind(settings.listener.host, port)
+    listener = listen_on(settings.listener.host, port, "Wyoming", "--wyoming-port")
     _announce(settings, listener.getsockname()[1])
     server = await asyncio.get_running_loop().create_server(
         lambda: asyncio.StreamReaderProtocol(BoundedReader(), accept), sock=listener
@@ -72,17 +72,6 @@ def _check_access(gateway: Gateway, access: AccessSettings, key_name: str) -> No
             pass
     except VoxrouteError:  # The value is not shown, since it may be the key itself.
         raise StartupError("router.wyoming_key must be the name of one of the API keys") from None
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise StartupError(
-            f"cannot listen for Wyoming on {host}:{port} ({error.strerror}); "
-            "choose another with --wyoming-port"
-        ) from None
 
 
 def _announce(settings: ServerSettings, port: int) -> None:

@@ -36,3 +36,8 @@ OMISSION_KIND = EnumNames(events_pb2.OmissionKind, "OMISSION_KIND_")
 STATE = EnumNames(backend_pb2.BackendState, "BACKEND_STATE_")
 VERDICT = EnumNames(decision_pb2.Verdict, "VERDICT_")
 VOICE_KIND = EnumNames(voice_pb2.VoiceKind, "VOICE_KIND_")
+
+
+def gender_number(name: str | None) -> voice_pb2.Gender.ValueType:
+    """Unspecified without a name."""
+    return voice_pb2.Gender.ValueType(GENDER.number(name, "gender") if name else 0)

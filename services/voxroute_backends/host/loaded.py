@@ -5,7 +5,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from voxroute.enums import GENDER, HARDWARE, VOICE_KIND
+from voxroute.enums import HARDWARE, VOICE_KIND, gender_number
 from voxroute.v1 import backend_pb2, config_pb2, voice_pb2
 from voxroute_backends.engine import (
     Capabilities,
@@ -164,9 +164,7 @@ class LoadedEngine:
             on_demand=voice.needs_preparing,
             cloned=isinstance(offered.source, Reference),
             display_name=voice.display_name,
-            gender=GENDER.number(voice.gender, "gender")
-            if voice.gender
-            else voice_pb2.GENDER_UNSPECIFIED,
+            gender=gender_number(voice.gender),
             accent=voice.accent,
         )
 

@@ -8,6 +8,7 @@ import regex
 from babel import Locale
 
 from voxroute import VoxrouteError
+from voxroute.enums import gender_number
 from voxroute.v1 import voice_pb2
 from voxroute_core.base.errors import field_error
 from voxroute_core.base.languages import primary_language
@@ -19,7 +20,6 @@ from voxroute_core.text.detect import hints_at_another
 from voxroute_core.text.language_tracker import LanguageTracker
 from voxroute_core.text.sentence import Sentence
 
-_GENDERS = {"female": voice_pb2.GENDER_FEMALE, "male": voice_pb2.GENDER_MALE}
 # Google's and Azure's names begin with their language: de-DE-KatjaNeural.
 _VENDORS_LANGUAGE = regex.compile(r"[a-z]{2,3}-[A-Z]{2}(?=-)")
 
@@ -70,7 +70,7 @@ class RoleFinder:
         """None for a draft whose language is in doubt. Also says whether markup was ignored."""
         voice = self._marked_voice(sentence.voice)
         language = markup_language(sentence)
-        gender = _GENDERS.get(sentence.gender, voice_pb2.GENDER_UNSPECIFIED)
+        gender = gender_number(sentence.gender)
         is_ignored = bool(sentence.voice and not voice) or bool(sentence.language and not language)
         if voice:
             if not (language and self._can_speak(Role(language, voice))):

@@ -10,7 +10,7 @@ from starlette.routing import Mount
 
 from voxroute import VoxrouteError
 from voxroute.audio_file import wire_encoding
-from voxroute.enums import ENCODING, GENDER
+from voxroute.enums import ENCODING, GENDER, gender_number
 from voxroute.requests import lexicon_messages
 from voxroute.v1 import config_pb2, speech_pb2
 from voxroute.v1.voice_pb2 import VOICE_KIND_CLONE, VOICE_KIND_DESIGN
@@ -23,7 +23,7 @@ from voxroute_router.gateways.http_routes import http_app
 from voxroute_router.gateways.openai import bodies
 from voxroute_router.gateways.openai.replies import StreamedReply, WholeReply
 from voxroute_router.gateways.openai.request import FORMATS, SpeechRequest
-from voxroute_router.gateways.openai.voices import VoiceNames, gender_number
+from voxroute_router.gateways.openai.voices import VoiceNames
 from voxroute_router.gateways.openai.whole_files import FileMemory, expected_bytes
 from voxroute_router.settings import RouterSettings
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import grpc
 
 from voxroute import VoxrouteError
-from voxroute.enums import GENDER
+from voxroute.enums import gender_number
 from voxroute.v1 import voice_pb2
 from voxroute_core.base.errors import field_error, quoted
 from voxroute_core.base.voice_id import VoiceId
@@ -85,7 +85,3 @@ def alias_gender(
     found = (catalog.voice(voice.text) for voice in voices for catalog in catalogs)
     usual = gender_number(ALIAS_GENDERS.get(alias))
     return next((voice.gender for voice in found if voice and voice.gender), usual)
-
-
-def gender_number(name: str | None) -> voice_pb2.Gender.ValueType:
-    return voice_pb2.Gender.ValueType(GENDER.number(name, "gender") if name else 0)

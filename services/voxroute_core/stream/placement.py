@@ -64,14 +64,14 @@ class Placement:
 
     @contextmanager
     def stream(self, meter: StreamMeter, voices: CallVoices) -> Iterator[None]:
-        self._meter, self.is_placed, was_admitted = meter, False, self.is_admitted
-        self._voices, held = voices, voices.snapshot()
+        self._meter, self._voices, self.is_placed = meter, voices, False
+        before_admission = None if self.is_admitted else voices.snapshot()
         try:
             yield
         except VoxrouteError:
-            if not (was_admitted or meter.has_spoken):  # The backend has the last word.
+            if before_admission and not meter.has_spoken:  # The backend has the last word.
                 self.is_admitted = False
-                voices.restore(held)
+                voices.restore(before_admission)
                 self.close()
             raise
         finally:

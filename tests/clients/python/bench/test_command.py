@@ -50,8 +50,9 @@ async def test_the_bare_client_measures_speed_through_tls_and_a_key(servers, tmp
 
 async def test_an_interrupted_run_keeps_what_it_has(servers, tmp_path):
     engine = ToneEngine()
-    backend = await servers.backend("tone", engine)
-    flags = [f"--server={backend.address}", *BRIEF, "--max-streams=1", "--load-seconds=600"]
+    router = await servers.router(await servers.backend("tone", engine))
+    flags = [f"--server={router.address}", *BRIEF, "--max-streams=1", "--load-seconds=600"]
+    flags += ["--calls=10"]
     process = await asyncio.create_subprocess_exec(
         *VOXROUTE, "bench", *flags, "--no-quality", cwd=tmp_path, stderr=subprocess.PIPE
     )
@@ -66,6 +67,8 @@ async def test_an_interrupted_run_keeps_what_it_has(servers, tmp_path):
     assert not report["finished"]
     assert report["backends"][0]["first_audio_ms"]["count"] == 2
     assert "interrupted" in (tmp_path / "bench.html").read_text()
+    assert "interrupted" in report["sizing"]["problems"][0]
+    assert not list(tmp_path.glob("*.yaml"))
 
 
 @pytest.mark.parametrize(

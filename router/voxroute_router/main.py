@@ -11,11 +11,12 @@ from voxroute.v1.speech_pb2_grpc import add_SpeechServiceServicer_to_server
 from voxroute_core.agent.loading import loaded_agent
 from voxroute_core.agent.settings import AgentSettings
 from voxroute_core.audio.codecs import load_codecs
-from voxroute_core.base.errors import StartupError
 from voxroute_core.conversation.listening import Agent
 from voxroute_core.serving.process import announce_ready, run_process
+from voxroute_core.serving.reloader import following_settings
 from voxroute_core.serving.server import Server
 from voxroute_core.serving.speech_service import SpeechService
+from voxroute_core.settings.edit import Edit
 from voxroute_core.settings.loader import SettingsLoader, serves_only_its_stack
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.metrics import Metrics
@@ -41,14 +42,14 @@ logger = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def running_router(
-    settings: ServerSettings, router_settings: RouterSettings, agent: Agent | None = None
+    settings: ServerSettings,
+    router_settings: RouterSettings,
+    agent: Agent | None = None,
+    loader: SettingsLoader | None = None,
 ) -> AsyncIterator[Server]:
-    """A listening router. It is ready while at least one backend is, and drains at the end."""
-    if not (router_settings.backends or router_settings.discover):
-        raise StartupError(
-            "no backends: give --backend HOST:PORT or --discover NAME:PORT, "
-            "or the setting router.backends or router.discover"
-        )
+    """A listening router. It is ready while at least one backend is, and drains at the end. With
+    the loader that gave the settings, it follows their file."""
+    router_settings.require_backends()
     check_backend_files(settings.fleet)
     metrics = Metrics()
     fleet = Fleet(settings.fleet, router_settings, metrics)
@@ -71,6 +72,11 @@ async def running_router(
             await fleet.state_change()
             await server.set_ready(fleet.ready)
 
+    async def apply(edit: Edit) -> None:
+        edit.of(router_settings).require_backends()
+        edit.adopt()
+        await fleet.match_settings()
+
     async def send_clients_elsewhere() -> None:
         await asyncio.sleep(NOTICE_SECONDS)
         gateway.stop_accepting()
@@ -80,6 +86,7 @@ async def running_router(
         fleet.following(),
         server.listening(),
         serve_wyoming(gateway, settings, router_settings),
+        following_settings(loader, metrics, apply),
     ):
         await server.set_ready(fleet.ready)
         tracking = asyncio.create_task(track_readiness())
@@ -107,11 +114,13 @@ def run(
     async def serve(loader: SettingsLoader, settings: ServerSettings) -> None:
         own_flags = {"backends": backends, "discover": discover, "wyoming_port": wyoming_port}
         router_settings = loader.section("router", RouterSettings, own_flags)
-        if serves_only_its_stack():  # As for `voxroute say`, which reads a server's settings too.
+        is_private = serves_only_its_stack()
+        if is_private:  # As for `voxroute say`, which reads a server's settings too.
             router_settings = router_settings.model_copy(update={"wyoming_port": None})
+        followed = None if is_private else loader
         async with (
             loaded_agent(loader.section("agent", AgentSettings)) as agent,
-            running_router(settings, router_settings, agent) as server,
+            running_router(settings, router_settings, agent, followed) as server,
         ):
             if router_settings.playground:
                 scheme = "https" if settings.access.tls_cert else "http"

@@ -6,8 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from voxroute_core.base.errors import StartupError
 from voxroute_core.base.voice_id import VoiceId
-from voxroute_core.settings.section import CommaList, Section
+from voxroute_core.settings.section import RELOADS, CommaList, Section
 from voxroute_core.settings.server import Port
 from voxroute_router.openai_names import MODEL_BUDGETS_MS, VOICE_ALIASES
 
@@ -60,8 +61,12 @@ def _check_voice_id(text: str) -> str:
     return text
 
 
+_Address = Annotated[str, AfterValidator(_check_address)]
+_Origin = Annotated[str, AfterValidator(_check_origin)]
+
+
 class RouterSettings(Section):
-    backends: CommaList[Annotated[str, AfterValidator(_check_address)]] = Field(default=[])
+    backends: Annotated[CommaList[_Address], RELOADS] = Field(default=[])
     """`HOST:PORT` of each backend."""
     discover: CommaList[Annotated[str, AfterValidator(_check_dns_name)]] = Field(default=[])
     """`NAME:PORT` to poll, such as a headless Service. Every address of a name is a backend."""
@@ -69,23 +74,25 @@ class RouterSettings(Section):
     """The pause between look-ups. TTLs are ignored."""
     nameservers: CommaList[Annotated[str, AfterValidator(_check_nameserver)]] = Field(default=[])
     """Each is `IP` or `IP:PORT`. By default the system's."""
-    server_names: dict[str, str] = Field(default={})
+    server_names: Annotated[dict[str, str], RELOADS] = Field(default={})
     """The name in the certificates of an entry of `backends` or `discover`, if not its host."""
-    quality: dict[str, Annotated[int, Field(ge=0, le=100)]] = Field(default={})
+    quality: Annotated[dict[str, Annotated[int, Field(ge=0, le=100)]], RELOADS] = Field(default={})
     """Ranks from 0 to 100, by voice id or by engine, in place of the engines' own."""
     model_budgets_ms: Annotated[
         dict[str, Annotated[int, Field(gt=0, lt=2**32)] | None],
         AfterValidator(lambda given: MODEL_BUDGETS_MS | given),
+        RELOADS,
     ] = Field(default={})
     """The HTTP API's models, each with its budget or `null`. Merged over the default."""
     voice_aliases: Annotated[
         dict[str, CommaList[Annotated[str, AfterValidator(_check_voice_id)]]],
         AfterValidator(lambda given: VOICE_ALIASES | given),
+        RELOADS,
     ] = Field(default={})
     """The HTTP API's voice names, each with voice ids by preference. Merged over the default."""
     playground: bool = True
     """Serve the playground at `/`."""
-    allowed_origins: CommaList[Annotated[str, AfterValidator(_check_origin)]] = Field(default=[])
+    allowed_origins: Annotated[CommaList[_Origin], RELOADS] = Field(default=[])
     """Sites whose pages may call, such as `https://shop.example.com`."""
     browser_hosts: CommaList[Annotated[str, AfterValidator(str.lower)]] = Field(default=[])
     """Names, besides `localhost` and IPs, under which browsers may call a router without keys."""
@@ -99,3 +106,10 @@ class RouterSettings(Section):
         if unknown := sorted(self.server_names.keys() - {*self.backends, *self.discover}):
             raise ValueError(f"server_names has {unknown[0]}, which is not in backends or discover")
         return self
+
+    def require_backends(self) -> None:
+        if not (self.backends or self.discover):
+            raise StartupError(
+                "no backends: give --backend HOST:PORT or --discover NAME:PORT, "
+                "or the setting router.backends or router.discover"
+            )

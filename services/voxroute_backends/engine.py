@@ -21,11 +21,11 @@ from voxroute_core.base.languages import canonical_tag, is_within, primary_langu
 from voxroute_core.base.voice_id import Gender, VoiceId, is_voice_name
 from voxroute_core.base.words import Hint, RawWordTimes, Word, WordTime
 from voxroute_core.request.options import MAX_SPEED, MIN_SPEED
-from voxroute_core.settings.section import CommaList, Language, Section, UserPath
+from voxroute_core.settings.section import RELOADS, CommaList, Language, Section, UserPath
 from voxroute_core.text.length import spoken_length
 
 __all__ = [
-    "LANE_IS_DIVIDED", "MAX_SPEED", "MIN_SPEED", "SEAM_SECONDS", "SPACE", "BusyError",
+    "LANE_IS_DIVIDED", "MAX_SPEED", "MIN_SPEED", "RELOADS", "SEAM_SECONDS", "SPACE", "BusyError",
     "Capabilities", "CommaList", "Description", "Engine", "EngineError", "EngineRequest",
     "FastPath", "Gender", "Hardware", "Hint", "Language", "Licence", "Phoneme", "RawWordTimes",
     "Reference", "Resources", "Run", "RunawayError", "SampleTexts", "Samples", "Section", "Speech",
@@ -259,6 +259,18 @@ class Engine(ABC, Generic[SettingsT]):
         The host keeps the result, and passes it back as `EngineRequest.prepared`.
         """
         return source
+
+    def reload_voices(self, before: Capabilities) -> Capabilities:
+        """Takes up the settings marked `RELOADS` and `Section.watched_files`, or raises as `load`.
+
+        The host calls it on a shallow copy that has the new `settings`, on another thread, while
+        the original speaks. So rebind attributes, and change nothing that the two share.
+        """
+        return before
+
+    @classmethod  # Optional.
+    def check(cls, settings: SettingsT) -> None:
+        """For `voxroute check`: raises what `load` would, as far as that needs no model."""
 
     def text_reader(self, voice: str) -> TextReader:
         """For `voxroute text --phonemes`, which does not call `load`."""

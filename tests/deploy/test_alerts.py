@@ -36,6 +36,10 @@ def errors(code):
     return f'errors_total{{code="{code}"}}'
 
 
+def refused(cause):
+    return f'settings_refused{{cause="{cause}"}}'
+
+
 def failovers(cause):
     return f'failovers_total{{engine="piper", cause="{cause}"}}'
 
@@ -171,6 +175,21 @@ CASES = [
     quiet("RepeatedFailovers", "refusals", on_both(failovers("refused"), per_minute(5))),
     fires("DnsFailing", "every look-up", on_one(DNS, per_minute(12)), name="piper:1"),
     quiet("DnsFailing", "a lost packet now and then", on_one(DNS, per_minute(0.2))),
+    fires(
+        "SettingsInvalid",
+        "one backend refused an edit",
+        on(["backend"], refused("invalid"), step_at(35, 0, 1)),
+        component="backend",
+    ),
+    quiet("SettingsInvalid", "it was corrected", on_both(refused("invalid"), step_at(38, 1, 0))),
+    quiet("SettingsInvalid", "a slip just now", on_both(refused("invalid"), step_at(39, 0, 1))),
+    fires(
+        "RestartNeeded",
+        "nobody restarted them",
+        on_both(refused("needs_restart"), step_at(5, 0, 1)),
+        component="router",
+    ),
+    quiet("RestartNeeded", "a rollout", on_both(refused("needs_restart"), step_at(20, 0, 1))),
 ]
 
 

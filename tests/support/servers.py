@@ -42,7 +42,7 @@ class Servers:
 
     async def backend(self, name, engine, agent=None, **settings):
         self._engines.append(engine)
-        running = await self._start(running_backend(name, engine, _settings(settings), agent))
+        running = await self.start(running_backend(name, engine, _settings(settings), agent))
         if hasattr(engine, "forget"):
             engine.forget()
         return running
@@ -51,7 +51,7 @@ class Servers:
         """`router` has more settings of that section."""
         addresses = [getattr(backend, "address", backend) for backend in backends]
         router_settings = RouterSettings(backends=addresses, quality=quality or {}, **router or {})
-        return await self._start(running_router(_settings(settings), router_settings, agent))
+        return await self.start(running_router(_settings(settings), router_settings, agent))
 
     async def close(self):
         for engine in self._engines:
@@ -60,7 +60,7 @@ class Servers:
         for running in reversed(self._running):
             await running.stop()
 
-    async def _start(self, starting):
+    async def start(self, starting):
         resources = AsyncExitStack()
         server = await resources.enter_async_context(starting)
         client = await resources.enter_async_context(voxroute.connect(server.address))

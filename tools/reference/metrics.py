@@ -8,6 +8,8 @@ from prometheus_client import Metric
 
 from tools.reference.markdown import code_list, table
 from tools.reference.source import IncompleteError, Trees, last_name, nodes, source_trees
+from voxroute_core.serving.reloader import Reloader
+from voxroute_core.settings.loader import SettingsLoader
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_router.fleet.fleet import Fleet
@@ -83,6 +85,7 @@ async def _registered() -> Registered:
             if not metric.name.startswith("voxroute_process_"):  # These vary with the system.
                 found.setdefault(metric.name, (metric, servers))
 
+    Reloader(SettingsLoader(), metrics)
     note_new("all")
     fleet = Fleet(settings.fleet, RouterSettings(), metrics)
     note_new("routers")

@@ -48,6 +48,9 @@ inside a mapping, such as `api_keys.NAME.key`, has no variable of its own.
 A few settings have flags: `--host`, `--port`, `--http-port`, `--admin-port`, `--log-level`,
 `--allow-non-commercial`, `--threads`, and a router's `--backend`, `--discover` and
 `--wyoming-port`.
+
+A setting marked **Reloads** follows the file while the server runs. The others need a restart. See
+[how to change and check settings](../guides/servers.md#change-settings-without-a-restart).
 """
 _HEADINGS = {
     "listener": "Addresses and shutdown",
@@ -71,13 +74,12 @@ _TYPES = {
 }
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 _LONGEST_DEFAULT_IN_A_CELL = 48
+_RELOADS = " **Reloads.**"
 _END_OF_SCALAR = "...\n"
 
 
 def page() -> Iterator[str]:
-    groups = ServerSettings.groups()
-    sections: dict[str, type[Section]] = {"router": RouterSettings, "agent": AgentSettings}
-    sections.update(_engine_sections())
+    groups, sections = ServerSettings.groups(), named_sections()
     _require_every_section({kind.__name__ for kind in (*groups.values(), *sections.values())})
     yield _INTRODUCTION
     for name, group in groups.items():
@@ -86,6 +88,10 @@ def page() -> Iterator[str]:
     for name, section in sections.items():
         yield f"## {name}"
         yield from section_blocks(section, f"{name}.")
+
+
+def named_sections() -> dict[str, type[Section]]:
+    return {"router": RouterSettings, "agent": AgentSettings, **dict(_engine_sections())}
 
 
 def section_blocks(section: type[Section], prefix: str) -> Iterator[str]:
@@ -128,7 +134,8 @@ def _rows(
             default = _shown(value)
             if len(default) > _LONGEST_DEFAULT_IN_A_CELL:
                 long_defaults[key], default = value, "below"
-        yield [f"`{key}`", _takes(schemas[name]), default, meanings[name]]
+        reloads = issubclass(model, Section) and name in model.reloading_keys()
+        yield [f"`{key}`", _takes(schemas[name]), default, meanings[name] + _RELOADS * reloads]
         for inner in _models_in(field.annotation):
             by_name = schemas[name].keys() & {"additionalProperties", "patternProperties"}
             yield from _rows(inner, f"{key}.NAME." if by_name else f"{key}.", long_defaults)

@@ -37,8 +37,11 @@ class Discovery:
             self._failures.labels(entry)
 
     async def backends(self) -> dict[str, str]:
-        """Each backend's address, with the name that its certificate must have."""
         await asyncio.gather(*map(self._look_up, self._found))
+        return self.last_known()
+
+    def last_known(self) -> dict[str, str]:
+        """Each backend's address, with the name that its certificate must have."""
         entries = {address: entry for entry, found in self._found.items() for address in found}
         entries |= {entry: entry for entry in self._settings.backends}
         names = self._settings.server_names

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Iterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
-from functools import partial
 from typing import Any
 
 import grpc
@@ -23,10 +22,12 @@ from voxroute_core.telemetry.metrics import Metrics
 from voxroute_router.fleet.channels import key_metadata, open_channel
 from voxroute_router.fleet.discovery import Discovery
 from voxroute_router.fleet.link import Link
+from voxroute_router.fleet.member import Member
 from voxroute_router.fleet.own_cpu import OwnCpu
 from voxroute_router.settings import RouterSettings
 
 _FIRST_PROBE_SECONDS = 1.0
+_LEAVING_POLL_SECONDS = 0.2
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,10 @@ class Fleet(Collector):
         self._metrics = metrics
         self._discovery = Discovery(settings, metrics)
         self._changed = asyncio.Event()
-        self._links: dict[str, Link] = {}
+        self._members: dict[str, Member] = {}
+        self._server_names: dict[str, str] = {}
+        self._static = set(settings.backends)
+        """Those of the list, and those that have left it but still have calls."""
         self._followers: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         metrics.registry.register(self)
@@ -55,8 +59,7 @@ class Fleet(Collector):
         answer, so that the first request does not see half the fleet."""
         try:
             self._match(await self._discovery.backends())
-            if probes := [self._start(link.probed.wait()) for link in self._links.values()]:
-                await asyncio.wait(probes, timeout=_FIRST_PROBE_SECONDS)
+            await self._first_probes()
             if self._settings.discover:
                 self._start(self._keep_discovering())
             yield
@@ -66,16 +69,30 @@ class Fleet(Collector):
             if self._tasks:
                 await asyncio.wait(self._tasks)
 
+    async def match_settings(self) -> None:
+        """After a reload. New backends get a chance to answer before the old ones leave."""
+        self._static.update(self._settings.backends)
+        self._match(self._discovery.last_known())
+        await self._first_probes()
+        known = self._discovery.last_known()
+        for address, member in self._members.items():
+            if address not in known and not member.is_leaving:
+                logger.info("backend %s has left router.backends", address)
+                self._start(self._remove_when_unused(address, member))
+            member.configure(self._settings.quality, is_leaving=address not in known)
+        self._static -= known.keys() - self._settings.backends
+        self._changed.set()
+
     async def state_change(self) -> None:
         """Returns when a backend has come or gone since the last call."""
         await self._changed.wait()
         self._changed.clear()
 
     def describe(self, *, with_usage: bool = False) -> list[router_pb2.Replica]:
-        return [link.describe(with_usage=with_usage) for link in self._distinct()]
+        return [member.describe(with_usage=with_usage) for member in self._distinct()]
 
     def replicas(self) -> Sequence[Replica]:
-        return [link.replica for link in self._distinct()]
+        return [member.replica for member in self._distinct()]
 
     def own_cores(self, pool: str) -> float:
         own = self._own_cpu
@@ -84,62 +101,88 @@ class Fleet(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         meaning = "1 while the backend is in the rotation."
         up = GaugeMetricFamily("voxroute_backend_up", meaning, labels=["address"])
-        for replica in self.replicas():
-            up.add_metric([replica.address], replica.ready)
+        for member in self._distinct():
+            if not member.is_leaving:
+                up.add_metric([member.replica.address], member.replica.ready)
         yield up
 
     def report_stall(self, address: str) -> None:
-        if link := self._links.get(address):
-            link.eject("it stalled")
+        if member := self._members.get(address):
+            member.link.eject("it stalled")
 
     async def speak(
         self, address: str, segment: speech_pb2.PreparedSegment
     ) -> AsyncGenerator[RawAudio | RawWordTimes, None]:
-        link, started_at, audio_seconds = self._links.get(address), time.monotonic(), 0.0
-        if link is None:
+        member, started_at, audio_seconds = self._members.get(address), time.monotonic(), 0.0
+        if member is None:
             message = f"backend {address} has left the fleet"
             raise VoxrouteError(grpc.StatusCode.UNAVAILABLE, message, "BACKEND_LOST")
         with self._metrics.queued_segments.track_inprogress():
-            async with aclosing(link.speak(segment)) as chunks:
+            async with aclosing(member.link.speak(segment)) as chunks:
                 async for chunk in chunks:
                     audio_seconds += chunk.seconds if isinstance(chunk, RawAudio) else 0
                     yield chunk
         if audio_seconds:
             self._own_cpu.count_audio(audio_seconds)
             factor = (time.monotonic() - started_at) / audio_seconds
-            self._metrics.real_time_factor.labels(link.replica.catalog.engine).observe(factor)
+            self._metrics.real_time_factor.labels(member.replica.catalog.engine).observe(factor)
 
-    def _distinct(self) -> list[Link]:
-        """One link for each backend, however many addresses lead to it."""
-        chosen: dict[str, Link] = {}
-        for address, link in self._links.items():
-            backend = link.instance_id or address
+    def _distinct(self) -> list[Member]:
+        """One for each backend, however many addresses lead to it."""
+        chosen: dict[str, Member] = {}
+        for address, member in self._members.items():
+            first = chosen.setdefault(backend := member.link.instance_id or address, member)
             # Not as soon as the first is down: a dead backend would be tried at each address.
-            if backend not in chosen or link.outlives(chosen[backend]):
-                chosen[backend] = link
-        for address, link in self._links.items():
-            link.is_listed = chosen[link.instance_id or address] is link
+            if member.link.outlives(first.link) or (first.is_leaving and not member.is_leaving):
+                chosen[backend] = member
+        for address, member in self._members.items():
+            member.link.is_listed = chosen[member.link.instance_id or address] is member
         return list(chosen.values())
+
+    async def _first_probes(self) -> None:
+        if probes := [self._start(member.link.probed.wait()) for member in self._members.values()]:
+            await asyncio.wait(probes, timeout=_FIRST_PROBE_SECONDS)
 
     async def _keep_discovering(self) -> None:
         while True:
             await asyncio.sleep(self._settings.dns_poll_seconds)
             self._match(await self._discovery.backends())
 
-    def _match(self, server_names: Mapping[str, str]) -> None:
-        for address in self._links.keys() - server_names.keys():
-            logger.info("backend %s has left DNS", address)
-            self._start(_retire(self._links.pop(address), self._followers.pop(address)))
-            self._changed.set()
-        for address, server_name in server_names.items():
-            if address not in self._links:
-                self._add(address, server_name)
+    async def _remove_when_unused(self, address: str, member: Member) -> None:
+        """A stream whose voice no other backend has needs this one to its end."""
+        while member.is_leaving and self._members.get(address) is member:
+            if not (member.replica.goes_on and self.ledger.has_calls_on(address)):
+                self._remove(address)
+            await asyncio.sleep(_LEAVING_POLL_SECONDS)
 
-    def _add(self, address: str, server_name: str) -> None:
-        connect = partial(open_channel, address, server_name, self._server)
-        metadata, quality = key_metadata(self._server), self._settings.quality
-        link = Link(address, connect, metadata, quality, self.ledger, self._changed.set)
-        self._links[address], self._followers[address] = link, self._start(link.follow())
+    def _match(self, server_names: Mapping[str, str]) -> None:
+        for address in self._members.keys() - server_names.keys() - self._static:
+            logger.info("backend %s has left DNS", address)
+            self._remove(address)
+        self._server_names.update(server_names)
+        for address in server_names:
+            if member := self._members.get(address):
+                member.configure(self._settings.quality, is_leaving=False)
+            else:
+                self._add(address)
+
+    def _add(self, address: str) -> None:
+        name = self._server_names[address]
+
+        def connect() -> grpc.aio.Channel:
+            return open_channel(address, self._server_names.get(address, name), self._server)
+
+        link = Link(
+            address, connect, key_metadata(self._server), {}, self.ledger, self._changed.set
+        )
+        self._members[address] = Member(link, self._settings.quality)
+        self._followers[address] = self._start(link.follow())
+
+    def _remove(self, address: str) -> None:
+        self._start(_retire(self._members.pop(address).link, self._followers.pop(address)))
+        del self._server_names[address]
+        self._static.discard(address)
+        self._changed.set()
 
     def _start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)

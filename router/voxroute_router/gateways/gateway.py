@@ -30,7 +30,11 @@ from voxroute_core.telemetry.call_record import (
 )
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.telemetry.tracing import mark_failed
-from voxroute_router.gateways.origins import refuse_other_names, refuse_other_origins
+from voxroute_router.gateways.origins import (
+    AllowedOrigins,
+    refuse_other_names,
+    refuse_other_origins,
+)
 from voxroute_router.settings import RouterSettings
 
 _STATUS_BY_REASON = {"MESSAGE_TOO_LARGE": 413}
@@ -55,7 +59,7 @@ class Gateway:
         self._settings = settings
         self._metrics = metrics
         self._own_hosts = None if settings.access.authenticates else router_settings.browser_hosts
-        self._allowed_origins = router_settings.allowed_origins
+        self._allowed_origins = AllowedOrigins(router_settings)
         self._is_accepting = True
         self._connected_at: LRUCache[object, float] = LRUCache(_CONNECTIONS_REMEMBERED)
 

@@ -1,6 +1,6 @@
 """Keeps pages of other sites from using a router through a visitor's browser."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from urllib.parse import urlsplit
 
 import grpc
@@ -8,7 +8,23 @@ from starlette.datastructures import Headers
 
 from voxroute import VoxrouteError
 from voxroute_core.base.errors import quoted
-from voxroute_router.settings import is_ip
+from voxroute_router.settings import RouterSettings, is_ip
+
+
+class AllowedOrigins(Collection[str]):
+    """The setting as it is now, for what would keep a list."""
+
+    def __init__(self, settings: RouterSettings) -> None:
+        self._settings = settings
+
+    def __contains__(self, origin: object) -> bool:
+        return origin in self._settings.allowed_origins
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._settings.allowed_origins)
+
+    def __len__(self) -> int:
+        return len(self._settings.allowed_origins)
 
 
 def refuse_other_origins(headers: Headers, own_hosts: Collection[str] | None) -> None:

@@ -19,20 +19,20 @@ from voxroute_backends.host.loaded import LoadedEngine, cost_units
 from voxroute_backends.host.loads import StreamLoads
 from voxroute_backends.host.prepared import check_segment
 from voxroute_backends.host.priority import Claim
+from voxroute_backends.host.removed_voices import RemovedVoices
 from voxroute_backends.host.scheduler import Scheduler
 from voxroute_backends.host.voices import require_consent
 from voxroute_backends.host.warm_up import warm_up
 from voxroute_backends.host.word_timer import WordTimer
-from voxroute_core.audio.samples import RawAudio
 from voxroute_core.base.cpus import cpu_pools
 from voxroute_core.base.errors import StartupError, busy_error
 from voxroute_core.request.custom_voice import parse_custom_voice
-from voxroute_core.request.options import parse_voice
 from voxroute_core.routing.catalog import Catalog
 from voxroute_core.routing.ledger import Ledger
 from voxroute_core.routing.load import MAX_UTILIZATION
 from voxroute_core.routing.replica import Replica
-from voxroute_core.settings.server import ServerSettings
+from voxroute_core.settings.section import Section
+from voxroute_core.settings.server import ServerSettings, VoiceSettings
 from voxroute_core.stream.meter import StreamMeter
 from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.telemetry.tracing import tracer
@@ -64,6 +64,7 @@ class Host:
         self._scheduler = Scheduler()
         self._loading = Catalog(backend_pb2.Capabilities(engine=name))
         self._loaded: LoadedEngine | None = None
+        self._removed = RemovedVoices()
         self._costs: dict[str, CostModel] = {}
         self.loads = StreamLoads(self._announce_change)
         metrics.queued_segments.set_function(lambda: len(self.loads.queued))
@@ -75,12 +76,24 @@ class Host:
         if capabilities.tuning:
             logger.info("tuned for this machine: %s", capabilities.tuning)
         scheduler.set_lanes(capabilities.concurrency, capabilities.lane_parts)
-        loaded = LoadedEngine(self.name, engine, capabilities, scheduler, self._settings.voices)
+        await self._offer(
+            LoadedEngine(self.name, engine, capabilities, scheduler, self._settings.voices)
+        )
+
+    async def reload_voices(self, own: Section, voices: VoiceSettings) -> None:
+        """From the engine's section and the top level. If it raises, nothing has changed."""
+        assert self._loaded is not None
+        before, loaded = self._loaded, await self._loaded.reloaded(own, voices)
+        await self._offer(loaded)
+        self._removed.update(before, loaded)
+
+    async def _offer(self, loaded: LoadedEngine) -> None:
         try:
             await loaded.preload()
-            self._costs = await warm_up(loaded, scheduler)
+            measured = await warm_up(loaded, self._scheduler, skip=set(self._costs))
         except EngineError as error:
             raise StartupError(f"warm-up failed: {error}") from None
+        self._costs |= measured
         self._loaded = loaded
         self._announce_change()
 
@@ -97,6 +110,7 @@ class Host:
             if slow := self._costs.keys() - fast:
                 logger.warning("too slow here for live speech: %s", ", ".join(sorted(slow)))
             await asyncio.sleep(wait)
+            self._removed.forget_unused()
             if slow and not self.loads.queued:
                 try:
                     self._costs |= await warm_up(self._loaded, self._scheduler, skip=fast)
@@ -151,10 +165,11 @@ class Host:
             )
         ]
 
-    def empty_audio(self, segment: speech_pb2.PreparedSegment) -> RawAudio:
-        """The rate and gain of a segment that `speak` has accepted."""
-        assert self._loaded is not None
-        return self._loaded.empty_audio(parse_voice(segment.voice, "segment.voice"))
+    def engine_for(self, segment: speech_pb2.PreparedSegment) -> LoadedEngine:
+        if self._loaded is None:
+            message = f"{self.name} is still loading"
+            raise VoxrouteError(grpc.StatusCode.UNAVAILABLE, message, "NO_BACKEND_READY")
+        return self._removed.engine_with(segment.voice) or self._loaded
 
     async def speak(
         self, address: str, segment: speech_pb2.PreparedSegment
@@ -168,11 +183,9 @@ class Host:
         self, segment: speech_pb2.PreparedSegment, *, is_routed: bool
     ) -> AsyncGenerator[Output | Milestone, None]:
         """A routed segment is metered here, since its stream is another process's."""
-        if self._loaded is None:
-            message = f"{self.name} is still loading"
-            raise VoxrouteError(grpc.StatusCode.UNAVAILABLE, message, "NO_BACKEND_READY")
+        loaded = self.engine_for(segment)
         custom = parse_custom_voice(segment, "segment", self._settings.voices)
-        request = check_segment(segment, custom, self._loaded.catalog)
+        request = check_segment(segment, custom, loaded.catalog)
         costs, units = self._costs[request.cost_profile], cost_units(request)
         cost = costs.cost_at(request.stretch)
         claim, queued_ns = Claim.of(segment, cost, units, time.monotonic()), time.time_ns()
@@ -181,8 +194,8 @@ class Host:
         word_timer = WordTimer(request, costs.expected_speech_seconds(units) / request.stretch)
         meter = self._meter(segment, claim) if is_routed else None
         with self.loads.counting(segment, cost, units) as load, engine_failures(self.name):
-            request = await self._loaded.prepared(request, custom, batch=claim.batch)
-            job = self._loaded.job_for(request, claim, custom)
+            request = await loaded.prepared(request, custom, batch=claim.batch)
+            job = loaded.job_for(request, claim, custom)
             job.meter = meter
             self._scheduler.submit(job)
             try:

@@ -1,5 +1,6 @@
 """An engine that has loaded: its voices as the protocol shows them, and jobs for them."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +31,7 @@ from voxroute_core.audio.samples import RawAudio, silence
 from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.request.custom_voice import CustomVoice, decoded_reference
 from voxroute_core.routing.catalog import Catalog
+from voxroute_core.settings.section import Section
 from voxroute_core.settings.server import VoiceSettings
 from voxroute_core.text.length import spoken_length
 
@@ -70,9 +72,30 @@ class LoadedEngine:
             )
         )
         self._capabilities = capabilities
+        self._scheduler = scheduler
         self._max_reference_seconds = settings.max_reference_seconds
         self._levellers: LRUCache[tuple[str, bytes], Leveller] = LRUCache(_MAX_LEVELLERS)
         self._first_leveller: Leveller | None = None
+
+    async def reloaded(self, own: Section, settings: VoiceSettings) -> "LoadedEngine":
+        """Another on the same model, with the voices that these settings give. This one is left
+        as it is, for the segments that it has."""
+
+        def load() -> LoadedEngine:
+            engine = copy(self.engine)
+            engine.settings = own
+            capabilities = engine.reload_voices(self._capabilities)
+            return LoadedEngine(self.name, engine, capabilities, self._scheduler, settings)
+
+        newer = await self._scheduler.call_aside(load)
+        shared = self.voices.keys() & newer.voices.keys()
+        same = {name for name in shared if self.voices[name].is_like(newer.voices[name])}
+        newer.voice_cache.take_over(self.voice_cache, same)
+        newer._first_leveller = self._first_leveller
+        for key, leveller in list(self._levellers.items()):
+            if VoiceId.parse(key[0]).name in same:
+                newer._levellers[key] = leveller
+        return newer
 
     async def preload(self) -> None:
         for name, voice in self.voices.items():

@@ -11,6 +11,7 @@ from voxroute_backends.host.job import Milestone
 from voxroute_backends.host.prepared import MAX_ID_LENGTH, check_reservations
 from voxroute_core.audio.samples import RawAudio
 from voxroute_core.base.errors import field_error
+from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.base.words import RawWordTimes
 from voxroute_core.conversation.listening import Agent
 from voxroute_core.serving.rpc import Context
@@ -41,11 +42,12 @@ class BackendSpeechService(SpeechService):
 
     async def speak_prepared(self, segment: speech_pb2.PreparedSegment, context: Context) -> None:
         current_record().is_part_of_another = True
-        audio_seconds = 0.0
+        audio_seconds, engine = 0.0, self._host.engine_for(segment)
         async with aclosing(self._host.compute(segment, is_routed=True)) as outputs:
             async for output in outputs:
                 if output is Milestone.TAKING_UP_TEXT:
-                    await context.write(_started(segment, self._host.empty_audio(segment)))
+                    audio_format = engine.empty_audio(VoiceId.parse(segment.voice))
+                    await context.write(_started(segment, audio_format))
                     continue
                 if output is Milestone.PAST_TEXT:
                     if segment.router_id:

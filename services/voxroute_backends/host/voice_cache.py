@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from functools import partial
 from typing import Any
 
@@ -37,8 +37,15 @@ class VoiceCache:
         """The longest of the last few."""
         return max(self._seconds[cost_profile].copy(), default=0.0)
 
+    def take_over(self, older: "VoiceCache", names: Container[str]) -> None:
+        """What it holds for these voices, and its timings."""
+        self._turn, self._seconds = older._turn, older._seconds
+        for own, held in ((self._pinned, older._pinned), (self._recent, older._recent)):
+            own.update({key: held[key] for key in list(held) if key[0] in names})
+
     async def pin(self, name: str, voice: VoiceInfo, source: Source) -> None:
-        self._pinned[name, b""] = await self.prepare(voice, source, batch=True)
+        if (name, b"") not in self._pinned:
+            self._pinned[name, b""] = await self.prepare(voice, source, batch=True)
 
     async def get(
         self,

@@ -3,6 +3,8 @@
 import logging
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from voxroute_backends.engine import Capabilities, Description, Licence, Reference, VoiceInfo
 from voxroute_core.audio.recording import RECORDING_RATE, decode_recording
 from voxroute_core.base.errors import StartupError
@@ -22,6 +24,16 @@ class OfferedVoice:
     """The engine's own voice that speaks it."""
     source: Reference | Description | None = None
     """What the operator gave to make it from."""
+
+    def is_like(self, other: "OfferedVoice") -> bool:
+        """Whether what was prepared for the one serves the other."""
+        mine, theirs = self.source, other.source
+        if isinstance(mine, Reference) and isinstance(theirs, Reference):
+            is_same_audio = np.array_equal(mine.samples, theirs.samples)
+            return (
+                self.base == other.base and is_same_audio and mine.transcript == theirs.transcript
+            )
+        return self.base == other.base and mine == theirs
 
 
 def require_consent(engine: str, licence: Licence, settings: VoiceSettings) -> None:
@@ -90,14 +102,14 @@ def _named(
         gender=named.gender,
         accent=named.accent,
     )
-    return OfferedVoice(info, base, _source(named, max_seconds))
+    return OfferedVoice(info, base, voice_source(named, max_seconds))
 
 
 def _suits(tag: str, wanted: str | None) -> bool:
     return wanted is None or is_within(tag, wanted) or is_within(wanted, tag)
 
 
-def _source(named: NamedVoice, max_seconds: float) -> Reference | Description:
+def voice_source(named: NamedVoice, max_seconds: float) -> Reference | Description:
     if named.audio is None:
         return Description(named.description)
     try:

@@ -8,6 +8,7 @@ from voxroute_core.agent.settings import AgentSettings
 from voxroute_core.base.errors import StartupError
 from voxroute_core.conversation.listening import Agent
 from voxroute_core.security.outbound import disable_library_telemetry
+from voxroute_core.settings.loader import SettingsError
 
 _NEEDS = [
     ("recogniser_url", "recogniser"),
@@ -18,11 +19,15 @@ _NEEDS = [
 ]
 
 
+def check_agent(settings: AgentSettings) -> None:
+    lacking = [(a, b) for a, b in _NEEDS if getattr(settings, a) and not getattr(settings, b)]
+    if lacking:
+        raise SettingsError([f"setting agent.{a} needs agent.{b} too" for a, b in lacking])
+
+
 @asynccontextmanager
 async def loaded_agent(settings: AgentSettings) -> AsyncIterator[Agent | None]:
-    for name, needed in _NEEDS:
-        if getattr(settings, name) and not getattr(settings, needed):
-            raise StartupError(f"setting agent.{name} needs agent.{needed} too")
+    check_agent(settings)
     if not (settings.enabled and (settings.recogniser or settings.llm)):
         yield None
         return

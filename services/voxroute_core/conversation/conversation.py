@@ -224,7 +224,8 @@ class Conversation:
         try:
             options, voices = turn.voice.options, turn.voice.voices
             ssml = options.ssml and not turn.is_reply  # The server's language model writes none.
-            options = replace(options, ssml=ssml)
+            lexicon = options.lexicon.over(self._server.text.indexed_lexicon)  # It reloads.
+            options = replace(options, ssml=ssml, lexicon=lexicon)
             sentences = SentenceQueue(options, self._server.text, self._server.text_scheduler)
             async with asyncio.TaskGroup() as group:
                 group.create_task(turn.feed(sentences))

@@ -105,7 +105,7 @@ def parse_config(config: config_pb2.SynthesisConfig, settings: ServerSettings) -
         default_language=settings.text.default_language,
         ssml=config.text.ssml,
         normalize=not config.text.skip_normalization,
-        lexicon=Lexicon([*settings.text.lexicon_entries, *_parse_lexicon(config.text.lexicon)]),
+        lexicon=Lexicon(_parse_lexicon(config.text.lexicon)).over(settings.text.indexed_lexicon),
         pauses=_parse_pauses(config.text.pauses),
         speed=parse_speed(config, "config.speed"),
         exact=config.exact,

@@ -45,6 +45,9 @@ class Ledger:
         if here:  # Addresses come and go.
             self._accounts[reservation.address] = _Account(here)
 
+    def has_calls_on(self, address: str) -> bool:
+        return address in self._accounts
+
     def starting(self) -> dict[str, int]:
         """By address, the streams that a report may not show yet."""
         self._starting = {r: None for r in self._starting if r.demand.is_starting}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from voxroute_core.base.errors import StartupError
+from voxroute_core.base.files import versions
 
 _Loaded = TypeVar("_Loaded")
 
@@ -23,7 +24,7 @@ class Reloading(Generic[_Loaded]):
         self._files = [file for file in files if file]
         self._load = load
         self._lock = threading.Lock()
-        self._versions = list(map(_version, self._files))
+        self._versions = versions(self._files)
         try:
             self._loaded = load()
         except ValueError as error:
@@ -32,8 +33,8 @@ class Reloading(Generic[_Loaded]):
     def current(self) -> _Loaded:
         """The last that was good: a certificate and its key are not replaced in one step."""
         with self._lock:
-            if (versions := list(map(_version, self._files))) != self._versions:
-                self._versions = versions
+            if (now := versions(self._files)) != self._versions:
+                self._versions = now
                 try:
                     self._loaded = self._load()
                 except ValueError as error:
@@ -41,11 +42,3 @@ class Reloading(Generic[_Loaded]):
                 else:
                     logger.info("reloaded %s", self._what)
             return self._loaded
-
-
-def _version(file: Path) -> tuple[int, ...] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -15,8 +15,10 @@ from typing import Any
 
 import uvloop
 
+from voxroute.hangup import TerminalWatch
 from voxroute_core.base.errors import StartupError
 from voxroute_core.security.outbound import bypass_proxies_on_loopback
+from voxroute_core.serving.reloader import reload_asked
 from voxroute_core.serving.server import Server
 from voxroute_core.settings.loader import SettingsLoader
 from voxroute_core.settings.server import ServerSettings
@@ -86,21 +88,27 @@ async def _until_stopped(serving: Coroutine[Any, Any, None], supervised: bool) -
         signalled = True
         drain()
 
+    def on_sighup() -> None:
+        terminal.notice_sighup()
+        reload_asked.set()
+
+    def drain_from_thread() -> None:
+        with suppress(RuntimeError):  # The loop has closed already.
+            loop.call_soon_threadsafe(drain)
+
     def drain_when_stdin_closes() -> None:
         # The supervisor holds the other end, so this fires however it dies, even by SIGKILL.
         while os.read(sys.stdin.fileno(), 1024):
             pass
-        with suppress(RuntimeError):  # The loop has closed already.
-            loop.call_soon_threadsafe(drain)
+        drain_from_thread()
 
     loop.add_signal_handler(signal.SIGINT, on_signal, signal.SIGINT)
     if supervised and os.environ.get("VOXROUTE_STACK_IGNORES_SIGTERM"):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Its own children inherit this.
     else:
         loop.add_signal_handler(signal.SIGTERM, on_signal, signal.SIGTERM)
-    # A closing terminal may send two, so the second must not cut the drain. `nohup` is obeyed.
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-        loop.add_signal_handler(signal.SIGHUP, drain)
+    terminal = TerminalWatch(drain_from_thread)
+    loop.add_signal_handler(signal.SIGHUP, on_sighup)
     if supervised:
         threading.Thread(target=drain_when_stdin_closes, daemon=True).start()
     await asyncio.wait([task])

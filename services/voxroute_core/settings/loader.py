@@ -1,19 +1,22 @@
 """Flags over `VOXROUTE_*` variables over one YAML file."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-import yaml
 from pydantic import SecretStr, ValidationError
 from pydantic_settings import EnvSettingsSource
 
 from voxroute_core.base.errors import StartupError
+from voxroute_core.base.files import Versions, versions
 from voxroute_core.settings.api_key import ApiKey
-from voxroute_core.settings.section import Section
+from voxroute_core.settings.file import SettingsFile
+from voxroute_core.settings.section import Section, SectionId
 from voxroute_core.settings.server import AccessSettings, ServerSettings, own_values
 
 ENGINE_ENTRY_POINTS = "voxroute.engines"
@@ -21,36 +24,103 @@ ENGINE_ENTRY_POINTS = "voxroute.engines"
 _SectionT = TypeVar("_SectionT", bound=Section)
 
 
+class SettingsError(StartupError):
+    def __init__(self, problems: Sequence[str]) -> None:
+        super().__init__("; ".join(problems))
+        self.problems = problems
+
+
 class SettingsLoader:
-    """Merges the three sources, a section at a time."""
+    """Merges the three sources, a section at a time, and remembers which it gave out."""
 
     def __init__(self, config_file: Path | None = None) -> None:
         named = config_file or os.environ.get("VOXROUTE_CONFIG")
-        self._file = _read_yaml(Path(named)) if named else {}
+        self.file = SettingsFile.read(Path(named)) if named else SettingsFile()
+        self.sections: dict[SectionId, Section] = {}
+        self.voice_files: Versions = {}
+        """The sections' watched files, as they were before anything read them."""
+        self._requests: list[Callable[[SettingsLoader], object]] = []
+        self._quotes_values = True
 
     def server(self, flags: Mapping[str, object]) -> ServerSettings:
+        self._requests.append(lambda loader: loader.server(flags))
         sections = {"router", "agent", *entry_points(group=ENGINE_ENTRY_POINTS).names}
-        known = {*sections, *ServerSettings.keys()}
-        problems = [_unknown(key, ServerSettings.keys()) for key in self._file if key not in known]
+        keys = ServerSettings.keys()
+        problems = [
+            _unknown(key, keys) for key in self.file.values if key not in {*sections, *keys}
+        ]
         groups: dict[str, Any] = {}
         for name, group in ServerSettings.groups().items():
             try:
-                groups[name] = _merge(
-                    group, "", own_values(group, self._file), own_values(group, flags)
-                )
-            except StartupError as error:
-                problems.append(str(error))
+                groups[name] = self.group(group, flags)
+            except SettingsError as error:
+                problems += error.problems
         if problems:
-            raise StartupError("; ".join(problems))
-        return _within_stack(ServerSettings(**groups))
+            raise SettingsError(problems)
+        settings = _within_stack(ServerSettings(**groups))
+        for section in vars(settings).values():
+            self._remember("", section)
+        return settings
+
+    def group(self, kind: type[_SectionT], flags: Mapping[str, object]) -> _SectionT:
+        """One part of the top level."""
+        return self._merge(kind, "", own_values(kind, self.file.values), own_values(kind, flags))
 
     def section(
         self, name: str, kind: type[_SectionT], flags: Mapping[str, object] | None = None
     ) -> _SectionT:
-        values = self._file.get(name) or {}
+        self._requests.append(lambda loader: loader.section(name, kind, flags))
+        values = self.file.values.get(name) or {}
         if not isinstance(values, dict):
-            raise StartupError(f"setting {name}: must be a mapping of keys to values")
-        return _merge(kind, name + ".", values, flags or {})
+            raise SettingsError([f"setting {name}: must be a mapping of keys to values"])
+        return self._remember(f"{name}.", self._merge(kind, f"{name}.", values, flags or {}))
+
+    def watched_files(self) -> list[Path]:
+        return [file for section in self.sections.values() for file in section.watched_files()]
+
+    def reread(self) -> Self:
+        """With the same sections and flags, from the file as it is now."""
+        newer = copy(self)
+        newer.file = self.file.read_again()
+        newer.sections, newer.voice_files, newer._requests = {}, {}, []
+        newer._quotes_values = False  # They go to the log, and a slip can put a key anywhere.
+        for request in self._requests:
+            request(newer)
+        return newer
+
+    def _remember(self, prefix: str, section: _SectionT) -> _SectionT:
+        self.sections[prefix, type(section)] = section
+        self.voice_files |= versions(section.watched_files())
+        return section
+
+    def _merge(
+        self,
+        kind: type[_SectionT],
+        path: str,
+        from_file: Mapping[Any, object],
+        flags: Mapping[str, object],
+    ) -> _SectionT:
+        prefix = "VOXROUTE_" + path.upper().replace(".", "_").replace("-", "_")
+        try:
+            from_env = EnvSettingsSource(kind, env_prefix=prefix, env_ignore_empty=True)()
+        except ValueError as error:
+            raise SettingsError([f"a {prefix}* variable is not valid JSON: {error}"]) from None
+        given = {key: value for key, value in flags.items() if value is not None}
+        merged: dict[str, Any] = {str(key): value for key, value in from_file.items()}
+        try:
+            return kind(**(merged | from_env | given))
+        except ValidationError as error:
+            raise SettingsError([self._describe(kind, path, p) for p in error.errors()]) from None
+
+    def _describe(self, kind: type[Section], path: str, problem: Mapping[str, Any]) -> str:
+        name = path + ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            return _unknown(name, kind.model_fields)
+        if not name:
+            return f"settings: {problem['msg']}"
+        may_be_secret = "key" in name or isinstance(problem["input"], Mapping)
+        got = f" (got {problem['input']!r})" if self._quotes_values and not may_be_secret else ""
+        return f"setting {_shown(name)}: {problem['msg']}{got}"
 
 
 def serves_only_its_stack() -> bool:
@@ -70,45 +140,10 @@ def _within_stack(settings: ServerSettings) -> ServerSettings:
     return replace(settings, access=access, fleet=fleet)
 
 
-def _merge(
-    kind: type[_SectionT], path: str, from_file: Mapping[Any, object], flags: Mapping[str, object]
-) -> _SectionT:
-    prefix = "VOXROUTE_" + path.upper().replace(".", "_").replace("-", "_")
-    try:
-        from_env = EnvSettingsSource(kind, env_prefix=prefix, env_ignore_empty=True)()
-    except ValueError as error:
-        raise StartupError(f"a {prefix}* variable is not valid JSON: {error}") from None
-    given = {key: value for key, value in flags.items() if value is not None}
-    merged: dict[str, Any] = {str(key): value for key, value in from_file.items()}
-    try:
-        return kind(**(merged | from_env | given))
-    except ValidationError as error:
-        problems = [_describe(kind, path, problem) for problem in error.errors()]
-        raise StartupError("; ".join(problems)) from None
-
-
-def _describe(kind: type[Section], path: str, problem: Mapping[str, Any]) -> str:
-    name = path + ".".join(map(str, problem["loc"]))
-    if problem["type"] == "extra_forbidden":
-        return _unknown(name, kind.model_fields)
-    if not name:
-        return f"settings: {problem['msg']}"
-    may_be_secret = "key" in name or isinstance(problem["input"], Mapping)
-    return f"setting {name}: {problem['msg']}" + (
-        "" if may_be_secret else f" (got {problem['input']!r})"
-    )
-
-
 def _unknown(name: object, known: Iterable[str]) -> str:
-    return f"unknown setting {name} (known: {', '.join(known)})"
+    return f"unknown setting {_shown(str(name))} (known: {', '.join(known)})"
 
 
-def _read_yaml(path: Path) -> dict[Any, object]:
-    try:
-        with path.open("rb") as file:  # From a stream, errors quote no line, which may be a key.
-            content = yaml.safe_load(file)
-    except (OSError, yaml.YAMLError) as error:
-        raise StartupError(f"cannot read the settings file {path}: {error}") from None
-    if not isinstance(content, dict | None):
-        raise StartupError(f"the settings file {path} must be a mapping of keys to values")
-    return content or {}
+def _shown(name: str) -> str:
+    """Without the space after its colon, YAML reads `{key:SECRET}` as one name."""
+    return re.sub(r"(key[^:= ]*[:= ]).+", r"\1...", name)

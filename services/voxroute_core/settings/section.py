@@ -1,7 +1,8 @@
 """What every group of settings is built from."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -20,6 +21,8 @@ CommaList = Annotated[list[_Item], NoDecode, BeforeValidator(_split_commas)]
 """A list that a variable gives as `a,b,c`."""
 Language = Annotated[str, AfterValidator(canonical_tag)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+RELOADS = object()
+"""In a field's `Annotated`: it follows the file while the server runs, so keep no copy of it."""
 
 
 class Section(BaseSettings):
@@ -31,3 +34,21 @@ class Section(BaseSettings):
     def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
         # `SettingsLoader` reads the environment, under the section's own prefix.
         return (sources["init_settings"],)
+
+    @classmethod
+    def reloading_keys(cls) -> list[str]:
+        return [key for key, field in cls.model_fields.items() if RELOADS in field.metadata]
+
+    def watched_files(self) -> Iterable[Path]:
+        """The voice files whose change counts as a change of this section."""
+        return ()
+
+    def adopt(self, edited: Self) -> None:
+        """The one way in which a section changes. It is in place, so every holder sees it."""
+        vars(self).update({key: getattr(edited, key) for key in self.reloading_keys()})
+        self.__pydantic_fields_set__ = edited.model_fields_set
+        self.__pydantic_private__ = edited.__pydantic_private__
+
+
+SectionId = tuple[str, type[Section]]
+"""What comes before its keys, such as `router.`, and its class."""

@@ -2,18 +2,17 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_type_hints
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, PrivateAttr, model_validator
 
 from voxroute.requests import lexicon_messages
 from voxroute_core.base.voice_id import Gender, VoiceId
 from voxroute_core.settings.api_key import ApiKey, Secret
-from voxroute_core.settings.section import Language, Section, UserPath
-from voxroute_core.text.lexicon import checked_entry
+from voxroute_core.settings.section import RELOADS, Language, Section, UserPath
+from voxroute_core.text.lexicon import Lexicon, checked_entry
 from voxroute_core.text.sentence import Override
 
 Port = Annotated[int, Field(ge=0, le=65_535)]
@@ -24,12 +23,14 @@ def _default_cache_dir() -> Path:
 
 
 def _lexicon_entries(lexicon: Mapping[str, str]) -> list[Override]:
-    entries = []
+    entries, problems = [], []
     for entry in lexicon_messages(lexicon):
         try:
             entries.append(checked_entry(entry.written, entry.spoken, entry.phonemes))
         except ValueError as error:
-            raise ValueError(f"the entry {entry.written!r} {error}") from None
+            problems.append(f"the entry {entry.written!r} {error}")
+    if problems:
+        raise ValueError(", and ".join(problems))
     return entries
 
 
@@ -135,7 +136,7 @@ class LimitSettings(Section):
 class TextSettings(Section):
     default_language: Language = "en"
     """For text whose language is not given and cannot be told."""
-    lexicon: Annotated[dict[str, str], AfterValidator(_check_lexicon)] = Field(default={})
+    lexicon: Annotated[dict[str, str], AfterValidator(_check_lexicon), RELOADS] = Field(default={})
     """Pronunciations, as other words or as IPA: `{SQL: sequel, Vox: /vɒks/}`."""
     sentence_wait_ms: int = Field(default=120, ge=0)
     """How long paused text waits for more, if it ends like a sentence."""
@@ -144,9 +145,14 @@ class TextSettings(Section):
     first_clause_wait_ms: int = Field(default=250, ge=0)
     """This long after a stream's first text, a whole first clause is spoken by itself."""
 
-    @cached_property
-    def lexicon_entries(self) -> list[Override]:
-        return _lexicon_entries(self.lexicon)
+    _indexed_lexicon: Lexicon = PrivateAttr()
+
+    def model_post_init(self, _: object) -> None:
+        self._indexed_lexicon = Lexicon(_lexicon_entries(self.lexicon))
+
+    @property
+    def indexed_lexicon(self) -> Lexicon:
+        return self._indexed_lexicon
 
 
 class VoiceSettings(Section):
@@ -158,10 +164,13 @@ class VoiceSettings(Section):
     """The largest recording to clone."""
     max_reference_seconds: float = Field(default=30.0, ge=1, le=120)
     """The longest recording to clone."""
-    named_voices: dict[Annotated[str, AfterValidator(_check_plain_voice_id)], NamedVoice] = Field(
-        default={}
-    )
-    """Voices that a backend clones or designs at start, by an id such as `pocket/anna`."""
+    named_voices: Annotated[
+        dict[Annotated[str, AfterValidator(_check_plain_voice_id)], NamedVoice], RELOADS
+    ] = Field(default={})
+    """Voices that a backend clones or designs, by an id such as `pocket/anna`."""
+
+    def watched_files(self) -> Iterable[Path]:
+        return [voice.audio for voice in self.named_voices.values() if voice.audio]
 
 
 class ComputeSettings(Section):

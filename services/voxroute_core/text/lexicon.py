@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from copy import copy
+from typing import Self
 
 import regex
 
@@ -32,27 +33,35 @@ class Lexicon:
 
     def __init__(self, entries: Iterable[Override] = ()) -> None:
         self._entries = {entry.written: (rank, entry) for rank, entry in enumerate(entries)}
-        self._lengths = {len(written) for written in self._entries}
-        self._longest = max(self._lengths, default=0)
+        self._own_lengths = self._lengths = {len(written) for written in self._entries}
+        self._own_most_words = max((len(_PIECE.findall(w)) for w in self._entries), default=0)
+        self._below: Lexicon | None = None
 
-    def __len__(self) -> int:
-        return len(self._entries)
+    def over(self, below: "Lexicon") -> Self:
+        """With `below` for what it lacks, in place of any that it had. No entry is copied."""
+        layered = copy(self)
+        layered._below, layered._lengths = below, self._own_lengths | below._lengths
+        return layered
 
-    @cached_property
+    def __bool__(self) -> bool:
+        return bool(self._lengths)
+
+    @property
     def most_words(self) -> int:
         """That one entry spans."""
-        return max((len(_PIECE.findall(written)) for written in self._entries), default=0)
+        return max(self._own_most_words, self._below.most_words if self._below else 0)
 
     def find(self, text: str) -> Iterator[tuple[int, int, Override]]:
         """Whole-word matches, the longest at each place, without overlap."""
-        if not self._entries:
+        if not self:
             return
+        longest = max(self._lengths)
         pieces = [piece.span() for piece in _PIECE.finditer(text)]
         ends, position = [end for _, end in pieces], 0
         for index, (start, _) in enumerate(pieces):
             if start < position:
                 continue
-            for end in reversed(ends[index : bisect_right(ends, start + self._longest)]):
+            for end in reversed(ends[index : bisect_right(ends, start + longest)]):
                 if end - start in self._lengths and (entry := self._lookup(text[start:end])):
                     position = end
                     yield start, end, entry
@@ -60,4 +69,6 @@ class Lexicon:
 
     def _lookup(self, written: str) -> Override | None:
         found = [self._entries[key] for key in (written, written.lower()) if key in self._entries]
-        return max(found, key=lambda ranked: ranked[0])[1] if found else None
+        if found:
+            return max(found, key=lambda ranked: ranked[0])[1]
+        return self._below._lookup(written) if self._below else None

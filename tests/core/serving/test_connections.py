@@ -1,7 +1,6 @@
 """Proxies in the environment, servers that restart, and clients that dawdle."""
 
 import asyncio
-import signal
 import socket
 
 import pytest
@@ -11,7 +10,7 @@ from tests.support.commands import run
 from tests.support.credentials import refusal
 from tests.support.fakes import ToneEngine
 from tests.support.observed import server_process
-from tests.support.servers import eventually, hear, http_get
+from tests.support.servers import eventually, hear
 from voxroute.channels import NO_PROXY, client_options
 
 pytestmark = pytest.mark.fleet
@@ -77,26 +76,6 @@ async def test_headers_that_never_end_are_hung_up_on(servers, sent):
     writer.write(b"GET /healthz HTTP/1.1\r\nHost:")
     assert await asyncio.wait_for(reader.read(), 30) == b""
     writer.close()
-
-
-async def test_sighup_drains_a_router(servers, request):
-    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
-    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, inherited))
-    backend = await servers.backend("tone", engine := ToneEngine())
-    arguments = "router", "--backend", backend.address
-    with server_process(*arguments, VOXROUTE_DRAIN_SECONDS="60") as router:
-        await router.ready()
-        async with voxroute.connect(router.address) as client:
-            engine.hold()
-            hearing = asyncio.create_task(hear(client, "One two.", batch=True))
-            await eventually(lambda: engine.requests)
-            for _ in range(2):
-                router.process.send_signal(signal.SIGHUP)
-                await eventually(lambda: "draining 1 calls" in router.log)
-            assert (await asyncio.to_thread(http_get, router.http_address, "/readyz"))[0] == 503
-            engine.let_go()
-            assert (await hearing).finished.audio_seconds > 0.5
-        assert await router.status() == 0
 
 
 async def test_half_a_surrogate_pair_is_named(servers):

@@ -18,7 +18,7 @@ from voxroute.errors import VoxrouteError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (say.say, talk.talk, text.text, serve.up, serve.backend, serve.router):
     app.command()(command)
-for preparation in (serve.pull, serve.calibrate):
+for preparation in (serve.check, serve.pull, serve.calibrate):
     app.command()(preparation)
 for query in (inspect.route, inspect.backends, inspect.voices, bench.bench):
     app.command()(query)

@@ -1,11 +1,14 @@
-"""`up`, `backend`, `router`, `pull` and `calibrate`."""
+"""`up`, `backend`, `router`, `check`, `pull` and `calibrate`."""
 
 import shutil
+import signal
 import sys
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +17,7 @@ import typer
 from voxroute.cli.common import CommandError, Config, server_command
 from voxroute.cli.flag_groups import flag_group
 from voxroute.cli.stack import DEFAULT_ENGINES, Child, LocalStack, StackError
+from voxroute.hangup import TerminalWatch
 
 _POLL_SECONDS = 0.2
 _FIRST_RESTART_SECONDS, _MAX_RESTART_SECONDS = 0.5, 30.0
@@ -95,6 +99,7 @@ def up(
         shared.append("--allow-non-commercial")
     interpreters = _interpreters(python or [], engines)
     stack = LocalStack(shared, interpreters, backends_outlast_sigterm=True)
+    _reload_on_sighup(stack)
     with suppress(KeyboardInterrupt), stack:
         router = stack.start(engines, _as_arguments(flags | {"wyoming_port": wyoming_port}))
         for child in stack.children:
@@ -123,6 +128,13 @@ def backend(
     flags["threads"] = threads
     run = server_command("backend", extra=engine)
     raise typer.Exit(run(engine, config_file=config, flags=flags, supervised=supervised))
+
+
+def check(
+    config: Annotated[Path, typer.Option(envvar="VOXROUTE_CONFIG", help="The YAML file.")],
+) -> None:
+    """Name what is wrong with a settings file, and start nothing."""
+    raise typer.Exit(server_command("check", extra="router")(config))
 
 
 def pull(
@@ -165,6 +177,17 @@ def router(
     run = server_command("router", extra="router")
     own_flags = backend or None, discover or None, wyoming_port
     raise typer.Exit(run(*own_flags, config_file=config, flags=flags, supervised=supervised))
+
+
+def _reload_on_sighup(stack: LocalStack) -> None:
+    """One from a closing terminal acts as Ctrl-C."""
+    terminal = TerminalWatch(partial(signal.pthread_kill, threading.get_ident(), signal.SIGINT))
+
+    def on_sighup(*_: object) -> None:
+        terminal.notice_sighup()
+        stack.reload()
+
+    signal.signal(signal.SIGHUP, on_sighup)
 
 
 def _interpreters(entries: list[str], engines: list[str]) -> dict[str, str]:

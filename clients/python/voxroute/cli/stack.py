@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import signal
 import subprocess
 import sys
 import time
@@ -98,6 +99,12 @@ class LocalStack:
         if router := self._spawn("router", ["router", *backends, *flags], env):
             return router
         raise StackError("the router could not start")
+
+    def reload(self) -> None:
+        """Has every child that is up read its settings again."""
+        for child in self.children:
+            if child.address:
+                child.process.send_signal(signal.SIGHUP)
 
     def restart(self, child: Child) -> None:
         """Runs a child that has exited again, on the same ports, and does not wait for it."""

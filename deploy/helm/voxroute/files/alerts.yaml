@@ -142,3 +142,24 @@ groups:
         annotations:
           summary: Look-ups of {{ $labels.name }} fail, so routers may miss new backends.
           description: Check the DNS server, and that network policies let routers reach it.
+
+      - alert: VoxrouteSettingsInvalid
+        expr: |
+          count by (namespace, component) (voxroute_settings_refused{cause="invalid"} == 1)
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A {{ $labels.component }} keeps its old settings, and would not start on the new.
+          description: Its log names the problem. Correct the file before the server is restarted.
+
+      # A rollout's old Pods see the new file too, until they are replaced.
+      - alert: VoxrouteRestartNeeded
+        expr: |
+          count by (namespace, component) (voxroute_settings_refused{cause="needs_restart"} == 1)
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A {{ $labels.component }} takes up no change of its settings until it is restarted.
+          description: Its log names the settings. Restart it, or change those back.

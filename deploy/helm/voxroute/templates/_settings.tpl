@@ -54,6 +54,18 @@ backend_ca: /etc/voxroute/backend-ca/ca.crt
 {{- toYaml $settings }}
 {{- end }}
 
+{{/* Those that are read only at start. */}}
+{{- define "voxroute.startSettings" -}}
+{{- $settings := include "voxroute.settings" . | fromYaml }}
+{{- range (first .).Files.Get "files/reloading.yaml" | fromYamlArray }}
+  {{- $path := splitList "." . }}
+  {{- $rest := dict }}
+  {{- if rest $path }}{{ $rest = omit (get $settings (first $path) | default dict) (last $path) }}{{ end }}
+  {{- $_ := set $settings (first $path) $rest }}
+{{- end }}
+{{- toYaml $settings }}
+{{- end }}
+
 {{/* In the form of the `env` value. A $(NAME) must sort before the variable that uses it. */}}
 {{- define "voxroute.chartEnv" -}}
 {{- $ := first . }}{{ $w := last . }}

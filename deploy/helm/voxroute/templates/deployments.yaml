@@ -28,8 +28,8 @@ spec:
   template:
     metadata:
       labels: {{- merge (include "voxroute.workloadLabels" $both | fromYaml) $w.podLabels | toYaml | nindent 8 }}
-      {{- /* Settings are read at start, so a change must make new Pods. */}}
-      {{- $checksum := dict "checksum/settings" (include "voxroute.settings" $both | sha256sum) }}
+      {{- /* A change of a setting that does not reload must make new Pods. */}}
+      {{- $checksum := dict "checksum/settings" (include "voxroute.startSettings" $both | sha256sum) }}
       annotations: {{- merge $checksum $w.podAnnotations | toYaml | nindent 8 }}
     spec:
       {{- include "voxroute.podBasics" $both | nindent 6 }}

@@ -47,7 +47,7 @@ class OpenAiApi:
         self._gateway = gateway
         self._fleet = fleet
         self._file_memory = FileMemory()
-        self._budgets = settings.model_budgets_ms
+        self._settings = settings
         self._voices = VoiceNames(fleet, settings)
 
     def mount(self) -> Mount:
@@ -113,6 +113,10 @@ class OpenAiApi:
         steady = not (request.budget_ms or request.strict)
         return replace(self._voices.preferring(request.voice_name, options), steady=steady)
 
+    @property
+    def _budgets(self) -> dict[str, int | None]:
+        return self._settings.model_budgets_ms
+
     def _pinned_engine(self, model: str | None) -> str | None:
         if model is None or model in self._budgets:
             return None
@@ -150,8 +154,8 @@ class OpenAiApi:
         language = exchange.request.query_params.get("language", "")
         found = self._gateway.speech.list_voices(speech_pb2.ListVoicesRequest(language=language))
         aliases = [
-            bodies.Alias(id=name, name=name, prefers=[voice.text for voice in voices])
-            for name, voices in self._voices.aliases.items()
+            bodies.Alias(id=name, name=name, prefers=[v.text for v in self._voices.voices_of(name)])
+            for name in self._voices.aliases
         ]
         presets = [
             bodies.PresetVoice(

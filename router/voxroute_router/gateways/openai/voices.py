@@ -1,7 +1,7 @@
 """Turns the voice names of other servers' clients into voice ids."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import grpc
@@ -22,10 +22,15 @@ _WEIGHT = re.compile(r" ?\((\d*)(\.\d+)?\)")
 
 class VoiceNames:
     def __init__(self, fleet: Fleet, settings: RouterSettings) -> None:
-        self.aliases = {
-            name: tuple(map(VoiceId.parse, ids)) for name, ids in settings.voice_aliases.items()
-        }
         self._fleet = fleet
+        self._settings = settings
+
+    @property
+    def aliases(self) -> Collection[str]:
+        return self._settings.voice_aliases.keys()
+
+    def voices_of(self, alias: str) -> tuple[VoiceId, ...]:
+        return tuple(map(VoiceId.parse, self._settings.voice_aliases[alias]))
 
     def voice_id(self, name: str, pinned_engine: str | None = None) -> str:
         """Empty for an alias, which only prefers some voices."""
@@ -45,8 +50,9 @@ class VoiceNames:
 
     def preferring(self, name: str, options: SpeechOptions) -> SpeechOptions:
         """With the preferences of that name, if it is an alias."""
-        if (voices := self.aliases.get(name)) is None:
+        if name not in self.aliases:
             return options
+        voices = self.voices_of(name)
         gender = options.gender or alias_gender(name, voices, self._catalogs())
         return replace(
             options, preferred_voices=voices, preferred_gender=gender, gender_before_budget=True

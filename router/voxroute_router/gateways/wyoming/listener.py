@@ -6,15 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import Context
 
-from voxroute import VoxrouteError
 from voxroute.channels import is_loopback
-from voxroute_core.base.errors import StartupError
 from voxroute_core.serving.http import listen_on
-from voxroute_core.settings.server import AccessSettings, ServerSettings
+from voxroute_core.settings.server import ServerSettings
 from voxroute_router.gateways.gateway import Gateway
 from voxroute_router.gateways.wyoming.connection import BoundedReader, Connection
 from voxroute_router.gateways.wyoming.session import Session
 from voxroute_router.settings import RouterSettings
+from voxroute_router.wyoming_access import check_wyoming_access
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ async def serve_wyoming(
     if port is None:
         yield
         return
-    _check_access(gateway, settings.access, key_name)
+    check_wyoming_access(settings.access, key_name)
     sessions: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -55,23 +54,6 @@ async def serve_wyoming(
         for task in (tasks := [closing, *sessions]):
             task.cancel()
         await asyncio.wait(tasks)
-
-
-def _check_access(gateway: Gateway, access: AccessSettings, key_name: str) -> None:
-    if access.authenticates and not (access.requires_keys and key_name):
-        guard = "a client certificate" if access.client_ca else "an API key"
-        remedy = "set" if access.requires_keys else "give the router api_keys and set"
-        raise StartupError(
-            f"router.wyoming_port would let anyone in without {guard}, since Wyoming has none; "
-            f"if that is meant, {remedy} router.wyoming_key to the name of the key it counts as"
-        )
-    if key_name and not access.requires_keys:
-        raise StartupError("router.wyoming_key is set, but this router has no API keys")
-    try:
-        with gateway.acting_as(key_name):
-            pass
-    except VoxrouteError:  # The value is not shown, since it may be the key itself.
-        raise StartupError("router.wyoming_key must be the name of one of the API keys") from None
 
 
 def _announce(settings: ServerSettings, port: int) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from copy import copy
 
 from voxroute.extras import install_hint
 from voxroute_backends.engine import (
@@ -28,7 +29,13 @@ from voxroute_backends.engines.kokoro.model import Model
 from voxroute_backends.engines.kokoro.predictor import Predictor, predictor_path
 from voxroute_backends.engines.kokoro.settings import DEVICE_SETTING, KokoroSettings
 from voxroute_backends.engines.kokoro.stock import SAMPLE_RATE, StockModel
-from voxroute_backends.engines.kokoro.voices import KokoroVoice, load_voices, style_for
+from voxroute_backends.engines.kokoro.voices import (
+    KokoroVoice,
+    load_voices,
+    standard_voices,
+    style_for,
+    with_custom_voices,
+)
 from voxroute_backends.toolkit.extras import extra_needed
 from voxroute_backends.toolkit.onnx.cache import file_sha256
 from voxroute_backends.toolkit.onnx.devices import onnx_hardware
@@ -53,15 +60,31 @@ class KokoroEngine(Engine[KokoroSettings]):
         self._phonemizing = threading.Lock()  # misaki is not thread-safe.
         with extra_needed("kokoro" if runtime == "onnx" else f"kokoro-{runtime}"):
             # Voices first: if they are missing, the model's download would be in vain.
-            self._voices = _speakable(load_voices(self.settings))
+            self._standard_voices = standard_voices(self.settings)
+            self._voices = _speakable(with_custom_voices(self._standard_voices, self.settings))
             self._model = self._load_onnx() if runtime == "onnx" else self._load_library()
+        return self._capabilities()
+
+    def reload_voices(self, before: Capabilities) -> Capabilities:
+        self._voices = _speakable(with_custom_voices(self._standard_voices, self.settings))
+        if isinstance(self._model, CutModel) and self._model.predictor:
+            self._model = copy(self._model)
+            self._model.predictor = self._load_predictor()
+        return self._capabilities()
+
+    @classmethod
+    def check(cls, settings: KokoroSettings) -> None:
+        is_local = settings.voices or settings.folder
+        with_custom_voices(standard_voices(settings) if is_local else {}, settings)
+
+    def _capabilities(self) -> Capabilities:
         voices = [self._describe(voice) for voice in self._voices.values()]
         # No speed_range: the model's own control misses the rate, and drops words when fast.
         return Capabilities(
             voices=voices,
             max_segment_length=_MAX_SEGMENT_LENGTH,
             hardware=self._model.hardware,
-            runtime=runtime,
+            runtime=self.settings.runtime,
             tuning=self._model.tuning,
             concurrency=self._model.concurrency,
             lane_parts=self._model.lane_parts,

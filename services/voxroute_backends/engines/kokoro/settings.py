@@ -1,10 +1,12 @@
 """The `kokoro` section of the settings."""
 
-from typing import Literal
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from voxroute_backends.engine import CommaList, Language, Section, UserPath
+from voxroute_backends.engine import RELOADS, CommaList, Language, Section, UserPath
 from voxroute_backends.toolkit.devices import Device
 
 DEVICE_SETTING = "kokoro.device"
@@ -22,7 +24,7 @@ class KokoroSettings(Section):
     voices: UserPath | None = None
     """A folder of `.bin` voice files, in place of the model's own. If it has none, torch reads
     `.pt` files and MLX `.safetensors`."""
-    custom_voices: UserPath | None = None
+    custom_voices: Annotated[UserPath | None, RELOADS] = None
     """A folder of further voice files, where `voxroute calibrate` also writes."""
     exact: bool = False
     """Always compute whole sentences, exactly as the published model does."""
@@ -36,3 +38,8 @@ class KokoroSettings(Section):
     terms."""
     preload: CommaList[Language] = Field(default=["en-US"])
     """Languages to make ready at start. The others load on first use."""
+
+    def watched_files(self) -> Iterable[Path]:
+        if folder := self.custom_voices:
+            yield from folder.glob("[!.]*.bin")
+            yield from folder.glob("[!.]*.calibration.npz")

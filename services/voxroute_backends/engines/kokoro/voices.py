@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -95,7 +95,11 @@ def style_for(blend: Blend, token_count: int) -> Tensor:
 
 def load_voices(settings: KokoroSettings) -> dict[str, KokoroVoice]:
     """The voices by name, defaults first."""
-    gains: dict[str, float] = json.loads(GAINS_FILE.read_bytes())
+    return with_custom_voices(standard_voices(settings), settings)
+
+
+def standard_voices(settings: KokoroSettings) -> dict[str, KokoroVoice]:
+    gains, usual_gain = _gains()
     folder = settings.voices or (settings.folder and settings.folder / "voices")
     if folder:
         paths = _files(folder, ".bin") or _files(folder, _OWN_FORMATS[settings.runtime])
@@ -104,11 +108,16 @@ def load_voices(settings: KokoroSettings) -> dict[str, KokoroVoice]:
     else:
         paths = [hub_file(REPOSITORY, f"voices/{name}.bin", remedy=_REMEDY) for name in gains]
     paths.sort(key=lambda path: path.stem not in _DEFAULTS)
-    usual_gain = statistics.median(gains.values())
-    voices = {
+    return {
         path.stem: KokoroVoice(path.stem, _read_styles(path), gains.get(path.stem, usual_gain))
         for path in paths
     }
+
+
+def with_custom_voices(
+    standard: Mapping[str, KokoroVoice], settings: KokoroSettings
+) -> dict[str, KokoroVoice]:
+    voices, (_, usual_gain) = dict(standard), _gains()
     if settings.custom_voices and not settings.custom_voices.is_dir():
         raise StartupError(f"kokoro.custom_voices: {settings.custom_voices} is not a folder")
     for path in _files(settings.custom_voices, ".bin") if settings.custom_voices else ():
@@ -118,6 +127,12 @@ def load_voices(settings: KokoroSettings) -> dict[str, KokoroVoice]:
             KokoroVoice(path.stem, _read_styles(path), usual_gain), path
         )
     return voices
+
+
+def _gains() -> tuple[dict[str, float], float]:
+    """Those of the published voices, and the one for any other."""
+    gains: dict[str, float] = json.loads(GAINS_FILE.read_bytes())
+    return gains, statistics.median(gains.values())
 
 
 def _calibrated(voice: KokoroVoice, path: Path) -> KokoroVoice:

@@ -1,6 +1,7 @@
 """The Piper engine."""
 
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from voxroute_backends.engine import (
 from voxroute_backends.engines.piper.files import (
     card_beside,
     config_file,
+    hub_path,
     is_in_folder,
     voice_files,
 )
@@ -45,7 +47,23 @@ class PiperEngine(Engine[PiperSettings]):
         self._voices: dict[str, tuple[Frontend, Model]] = {}
         self._lanes: Lanes | None = None
         self._phonemizing = threading.Lock()  # Not every phonemizer is thread-safe.
-        voices = [self._load_voice(name) for name in self._voice_names()]
+        return self._with_voices({})
+
+    def reload_voices(self, before: Capabilities) -> Capabilities:
+        return self._with_voices({voice.name: voice for voice in before.voices})
+
+    @classmethod
+    def check(cls, settings: PiperSettings) -> None:
+        for name in _voice_names(settings):
+            if settings.folder:
+                voice_files(name, settings.folder)
+            else:
+                hub_path(name)
+
+    def _with_voices(self, loaded: Mapping[str, VoiceInfo]) -> Capabilities:
+        names = _voice_names(self.settings)
+        self._voices = {name: self._voices[name] for name in names if name in loaded}
+        voices = [loaded.get(name) or self._load_voice(name) for name in names]
         assert self._lanes is not None
         # No speed_range: durations are rounded up to frames, so the length scale misses the rate.
         return Capabilities(
@@ -84,12 +102,6 @@ class PiperEngine(Engine[PiperSettings]):
         frontend = self._frontend(config_file(voice, self.settings.folder))
         return TextReader(frontend.language, frontend.runs)
 
-    def _voice_names(self) -> list[str]:
-        first, *others = dict.fromkeys(self.settings.voices)
-        if (folder := self.settings.folder) and "voices" not in self.settings.model_fields_set:
-            others = [name for name in others if is_in_folder(name, folder)]
-        return [first, *others]
-
     def _frontend(self, config_path: Path) -> Frontend:
         return Frontend(config_path, self.settings.folder, self.resources.cache_dir)
 
@@ -98,8 +110,10 @@ class PiperEngine(Engine[PiperSettings]):
         frontend = self._frontend(config_path)
         text = sample_texts(frontend.language).ordinary
         try:
+            with self._phonemizing:
+                run = next(frontend.runs(text))
             # Without noise, every replica measures the same gain.
-            sample = frontend.inputs(next(frontend.runs(text)), noise_scale=0, noise_w_scale=0)
+            sample = frontend.inputs(run, noise_scale=0, noise_w_scale=0)
         except ModuleNotFoundError as error:
             raise StartupError(
                 f"{name} needs {error.name}: install piper-tts with its extra for this language, "
@@ -131,3 +145,10 @@ class PiperEngine(Engine[PiperSettings]):
             gender=speaker.gender,
             accent=speaker.accent,
         )
+
+
+def _voice_names(settings: PiperSettings) -> list[str]:
+    first, *others = dict.fromkeys(settings.voices)
+    if (folder := settings.folder) and "voices" not in settings.model_fields_set:
+        others = [name for name in others if is_in_folder(name, folder)]
+    return [first, *others]

@@ -1,14 +1,14 @@
 """The `piper` section of the settings."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from voxroute_backends.engine import CommaList, Section, UserPath
+from voxroute_backends.engine import RELOADS, CommaList, Section, UserPath
 
 
 class PiperSettings(Section):
-    voices: CommaList[str] = Field(
+    voices: Annotated[CommaList[str], RELOADS] = Field(
         default=["en_US-ljspeech-medium", "en_US-john-medium"], min_length=1
     )
     """Names from the hub's catalogue, or of models in `folder`. Each is kept in memory. Of the

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue, SecretStr
 
-from voxroute_backends.engine import Gender, Hardware, Language, Section, is_voice_name
+from voxroute_backends.engine import RELOADS, Gender, Hardware, Language, Section, is_voice_name
 
 _OWN_FIELDS = ("input", "model", "response_format", "speed", "voice")
 
@@ -50,7 +50,9 @@ class UpstreamSettings(Section):
     # The engine checks what is required, since a refusal here would quote the whole section.
     base_url: str = ""
     """Required. What comes before `/audio/speech`."""
-    voices: dict[Annotated[str, AfterValidator(_check_name)], UpstreamVoice] = Field(default={})
+    voices: Annotated[dict[Annotated[str, AfterValidator(_check_name)], UpstreamVoice], RELOADS] = (
+        Field(default={})
+    )
     """Required. The server's voices, by name."""
     model: str | None = None
     """The request's `model`. By default it is not sent."""

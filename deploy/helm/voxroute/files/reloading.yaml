@@ -1,0 +1,12 @@
+# The settings that servers take up while they run. A change of these alone makes no new Pods.
+- lexicon
+- named_voices
+- router.allowed_origins
+- router.backends
+- router.model_budgets_ms
+- router.quality
+- router.server_names
+- router.voice_aliases
+- kokoro.custom_voices
+- piper.voices
+- upstream.voices

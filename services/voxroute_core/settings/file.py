@@ -1,0 +1,56 @@
+"""The settings file, as it was at one moment."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from yaml.parser import ParserError
+from yaml.scanner import ScannerError
+
+from voxroute_core.base.errors import StartupError
+from voxroute_core.base.files import Versions, versions
+
+
+@dataclass(frozen=True, repr=False)
+class SettingsFile:
+    path: Path | None = None
+    text: bytes = b""
+    values: dict[Any, object] = field(default_factory=dict)
+    version: Versions = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        version = versions([path])
+        try:
+            text = path.read_bytes()
+            values = yaml.load(text, yaml.CSafeLoader)
+        except (OSError, ValueError, yaml.YAMLError) as error:
+            raise StartupError(f"cannot read the settings file {path}: {_cause(error)}") from None
+        if not isinstance(values, dict | None):
+            raise StartupError(f"the settings file {path} must be a mapping of keys to values")
+        return cls(path, text, values or {}, version)
+
+    def read_again(self) -> Self:
+        """Refuses what a writer that was cut off leaves behind, which is often valid YAML."""
+        if self.path is None:
+            return self
+        newer = self.read(self.path)
+        if self.values and not newer.values and newer.text.strip() != b"{}":
+            raise StartupError(f"the settings file {self.path} is empty; if meant, write {{}}")
+        is_cut = self.text.endswith(b"\n") and not newer.text.endswith(b"\n")
+        if is_cut and len(newer.text) < len(self.text):
+            raise StartupError(
+                f"the settings file {self.path} stops within a line; if it is whole, end that line"
+            )
+        return newer
+
+
+def _cause(error: Exception) -> str:
+    """Most of the library's messages quote the text, which may be a key."""
+    if isinstance(error, OSError):
+        return str(error.strerror)
+    mark = getattr(error, "problem_mark", None)
+    where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+    why = f" ({error.problem})" if isinstance(error, ParserError | ScannerError) else ""
+    return f"it is not valid YAML{where}{why}"

@@ -103,6 +103,8 @@ class VoiceInfo:
     needs_transcript: bool = False
     on_demand: bool = False
     """A preset that `Engine.prepare` loads on first use."""
+    revision: str = ""
+    """If a reload changes it, what the host has prepared or measured for the voice is dropped."""
     licence: Licence | None = None
     """Where it differs from `Engine.weights_licence`."""
     display_name: str = ""

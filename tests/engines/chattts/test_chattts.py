@@ -7,6 +7,7 @@ import torch
 
 from tests.engines.chattts.checkpoint import FRAMES, create
 from tests.engines.chattts.test_conformance import library_first_chunk
+from tests.support.engines import reloading
 from voxroute_backends.engine import EngineError, EngineRequest, UnspeakableError
 from voxroute_backends.engines.chattts.decoder import FRAME_SAMPLES, WindowedDecoder
 from voxroute_backends.engines.chattts.loading import CHECKSUMS
@@ -169,3 +170,11 @@ def test_absent_cuda_fails_at_start(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(StartupError, match=r"chattts\.device is cuda"):
         create(device="cuda").load()
+
+
+async def test_a_speaker_that_is_added_or_changed_is_taken_up():
+    async with reloading("chattts", create(sampling_seed=1)) as reload_and_say:
+        first = await reload_and_say("mine", speakers={"mine": 7})
+        second = await reload_and_say("mine", speakers={"mine": 8})
+    assert first.any()
+    assert not np.array_equal(first, second)

@@ -16,6 +16,7 @@ from pocket_tts.utils.utils import _ORIGINS_OF_PREDEFINED_VOICES
 import voxroute
 from tests.engines.pocket import test_conformance
 from tests.engines.pocket.checkpoint import CONTROL_TOKENS, create, folder
+from tests.support.engines import reloading
 from tests.support.servers import hear
 from voxroute_backends.engine import EngineRequest, RunawayError, UnavailableError, UnspeakableError
 from voxroute_backends.engines.pocket import catalogue, files
@@ -266,3 +267,14 @@ def test_a_damaged_preset_is_named_in_the_log_and_its_path_is_kept_from_callers(
     with pytest.raises(UnavailableError, match=r"^cannot load marius; see the backend's log$"):
         engine.prepare("marius", None)
     assert "marius.safetensors is not a saved voice" in caplog.text
+
+
+async def test_a_preset_that_is_added_or_replaced_is_taken_up(own_folder):
+    presets, engine = own_folder / "english/embeddings", create(folder=own_folder, device="cpu")
+    async with reloading("pocket", engine) as reload_and_say:
+        shutil.copy(presets / "alba.safetensors", presets / "mine.safetensors")
+        assert presets / "mine.safetensors" in engine.settings.watched_files()
+        assert (await reload_and_say("mine")).any()
+        (presets / "mine.safetensors").write_bytes(b"no longer the one in memory")
+        with pytest.raises(voxroute.VoxrouteError, match="cannot load mine"):
+            await reload_and_say("mine")

@@ -7,7 +7,7 @@ import pytest
 import voxroute
 from tests.engines.supertonic import test_conformance
 from tests.engines.supertonic.checkpoint import create, folder
-from tests.support.engines import outputs_of, samples_of
+from tests.support.engines import outputs_of, reloading, samples_of
 from tests.support.servers import hear
 from voxroute_backends.engine import UnspeakableError
 from voxroute_backends.engines.supertonic import files
@@ -122,3 +122,14 @@ def test_a_damaged_file_fails_at_start_by_name(tmp_path, name):
 def test_a_missing_file_fails_at_start(tmp_path):
     with pytest.raises(StartupError, match=r"no onnx/tts\.json .* supertonic\.folder"):
         create(folder=tmp_path).load()
+
+
+async def test_a_style_that_is_added_to_the_folder_is_taken_up(tmp_path):
+    styles = shutil.copytree(folder(), tmp_path / "model") / "voice_styles"
+    async with reloading("supertonic", create(folder=styles.parent)) as reload_and_say:
+        shutil.copy(styles / "M1.json", styles / "mine.json")
+        assert styles / "mine.json" in create(folder=styles.parent).settings.watched_files()
+        assert (await reload_and_say("mine")).any()
+        (styles / "mine.json").write_text("{")
+        with pytest.raises(StartupError, match="cannot load Supertonic"):
+            await reload_and_say("mine")

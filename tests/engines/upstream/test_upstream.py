@@ -9,7 +9,7 @@ import pytest
 
 import voxroute
 from tests.engines.upstream.speech_server import DROP, HANG, Reply, speech_server
-from tests.support.engines import resources, samples_of
+from tests.support.engines import reloading, resources, samples_of
 from tests.support.servers import Servers, hear
 from voxroute_backends.engine import (
     BusyError,
@@ -268,3 +268,10 @@ async def test_callers_are_served_side_by_side_and_told_when_it_is_busy(server, 
         with pytest.raises(voxroute.VoxrouteError) as refused:
             await hear(client, TEXT, batch=True)
     assert refused.value.reason == "ENGINE_BUSY"
+
+
+async def test_a_voice_that_is_declared_later_is_taken_up(server):
+    async with reloading("upstream", engine_for(server.base_url)) as reload_and_say:
+        bob = {"languages": ["en"], "upstream_name": "robert"}
+        assert (await reload_and_say("bob", voices={"bob": bob})).any()
+    assert server.received[-1].body["voice"] == "robert"

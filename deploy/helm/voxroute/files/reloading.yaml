@@ -7,6 +7,7 @@
 - router.quality
 - router.server_names
 - router.voice_aliases
+- chattts.speakers
 - kokoro.custom_voices
 - piper.voices
 - upstream.voices

@@ -37,22 +37,27 @@ class ChatTTSEngine(Engine[ChatTTSSettings]):
 
     def load(self) -> Capabilities:
         settings = self.settings
-        hardware = torch_hardware(settings.device, "chattts.device")
+        self._hardware = torch_hardware(settings.device, "chattts.device")
         torch.set_num_threads(self.resources.threads)
-        self.model = Model(load_chat(settings.folder, torch_device(hardware)), settings)
-        self.speakers = {
-            name: self.model.seeded_voice(seed) for name, seed in settings.speakers.items()
-        }
+        self.model = Model(load_chat(settings.folder, torch_device(self._hardware)), settings)
+        return self._with_speakers()
+
+    def reload_voices(self, before: Capabilities) -> Capabilities:
+        return self._with_speakers()
+
+    def _with_speakers(self) -> Capabilities:
+        seeds = self.settings.speakers
+        self.speakers = {name: self.model.seeded_voice(seed) for name, seed in seeds.items()}
         voice = partial(
             VoiceInfo, languages=["en", "zh"], quality=_QUALITY, sample_rate=SAMPLE_RATE
         )
         return Capabilities(
             voices=[
-                *(voice(name=name) for name in self.speakers),
+                *(voice(name=name, revision=str(seed)) for name, seed in seeds.items()),
                 voice(name=CLONE, kind="clone", needs_transcript=True, cost_profile=CLONE),
             ],
             max_segment_length=_MAX_SEGMENT_LENGTH,
-            hardware=hardware,
+            hardware=self._hardware,
             runtime="torch",
             interleaves=False,
         )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from voxroute_backends.engine import Section, UserPath, is_voice_name
+from voxroute_backends.engine import RELOADS, Section, UserPath, is_voice_name
 
 CLONE = "clone"
 
@@ -35,7 +35,7 @@ class ChatTTSSettings(Section):
     `sha256_map.json` with their checksums, in the format of the library's own."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes CUDA where a GPU works."""
-    speakers: dict[Annotated[str, AfterValidator(_check_name)], _Seed] = Field(
+    speakers: Annotated[dict[Annotated[str, AfterValidator(_check_name)], _Seed], RELOADS] = Field(
         default={f"seed{seed}": seed for seed in range(1, 5)}
     )
     """Each voice's name, with the seed that it is drawn from."""

@@ -47,15 +47,27 @@ class PocketEngine(Engine[PocketSettings]):
         logging.getLogger("pocket_tts").setLevel(logging.CRITICAL)  # It quotes text, and chatters.
         # The library generates on one thread while it decodes on another, each with such a pool.
         torch.set_num_threads(max(1, self.resources.threads // 2))
-        hardware = torch_hardware(self.settings.device, "pocket.device")
+        self._hardware = torch_hardware(self.settings.device, "pocket.device")
         self.models: dict[str, Model] = {}
         """By language."""
+        return self._with_voices()
+
+    def reload_voices(self, before: Capabilities) -> Capabilities:
+        return self._with_voices() if self.settings.folder else before
+
+    @classmethod
+    def check(cls, settings: PocketSettings) -> None:
+        for name in _model_names(settings).values():
+            if settings.folder:
+                model_files(name, settings.folder)
+
+    def _with_voices(self) -> Capabilities:
         self._presets: dict[str, tuple[Model, Callable[[], Path]]] = {}
         self._cloners: dict[str, Model] = {}
         voices: list[VoiceInfo] = []
         defaults: list[str] = []
-        for language, name in self._model_names().items():
-            own = list(self._load_model(name, language, torch_device(hardware)))
+        for language, name in _model_names(self.settings).items():
+            own = list(self._voices_of(name, language))
             if not own:
                 raise StartupError(
                     f"{name} cannot clone voices, and has no presets: put some in its embeddings/"
@@ -66,7 +78,7 @@ class PocketEngine(Engine[PocketSettings]):
         return Capabilities(
             voices=voices,
             max_segment_length=_MAX_SEGMENT_LENGTH,
-            hardware=hardware,
+            hardware=self._hardware,
             runtime="torch",
             interleaves=False,
             preload=defaults,
@@ -85,19 +97,12 @@ class PocketEngine(Engine[PocketSettings]):
     def synthesize(self, request: EngineRequest) -> Speech:
         return self.models[request.language].speak(request.prepared, request.text)
 
-    def _model_names(self) -> dict[str, str]:
-        names: dict[str, str] = {}
-        for name in self.settings.models:
-            if (other := names.setdefault(language_of(name), name)) != name:
-                raise StartupError(
-                    f"pocket.models: {other} and {name} speak the same language; keep one, "
-                    "or run a backend for each"
-                )
-        return names
-
-    def _load_model(self, name: str, language: str, device: str) -> Iterator[VoiceInfo]:
+    def _voices_of(self, name: str, language: str) -> Iterator[VoiceInfo]:
         files = model_files(name, self.settings.folder)
-        model = self.models[language] = Model(files, device, self.settings.temperature)
+        if language not in self.models:
+            device = torch_device(self._hardware)
+            self.models[language] = Model(files, device, self.settings.temperature)
+        model = self.models[language]
         clone = VoiceInfo(
             name=f"clone-{language}",
             languages=[language],
@@ -121,6 +126,8 @@ class PocketEngine(Engine[PocketSettings]):
                 display_name=preset.replace("_", " ").title(),
                 gender=PRESET_GENDERS.get(preset),
             )
+            if self.settings.folder:
+                voice = replace(voice, revision=str(files.presets[preset]().stat().st_ctime_ns))
             if preset in native and not voice.licence:
                 files.presets[preset]()  # Now, since a download on first use holds up all speech.
             self._presets[voice.name] = model, files.presets[preset]
@@ -128,3 +135,14 @@ class PocketEngine(Engine[PocketSettings]):
         if model.clones:
             self._cloners[clone.name] = model
             yield clone
+
+
+def _model_names(settings: PocketSettings) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for name in settings.models:
+        if (other := names.setdefault(language_of(name), name)) != name:
+            raise StartupError(
+                f"pocket.models: {other} and {name} speak the same language; keep one, "
+                "or run a backend for each"
+            )
+    return names

@@ -1,5 +1,8 @@
 """The `pocket` section of the settings."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from pydantic import Field
 
 from voxroute_backends.engine import CommaList, Section, UserPath
@@ -15,3 +18,6 @@ class PocketSettings(Section):
     """`auto` takes CUDA where a GPU works, else the CPU."""
     temperature: float | None = Field(default=None, gt=0, le=2)
     """How much the speech varies from run to run. By default the model's own."""
+
+    def watched_files(self) -> Iterable[Path]:
+        return self.folder.glob("*/embeddings/*.safetensors") if self.folder else ()

@@ -1,6 +1,7 @@
 """The Supertonic engine."""
 
 import logging
+from copy import copy
 
 from supertonic import config
 
@@ -35,6 +36,20 @@ class SupertonicEngine(Engine[SupertonicSettings]):
     def load(self) -> Capabilities:
         logging.getLogger("supertonic").setLevel(logging.CRITICAL)  # It raises what it logs.
         self.model = Model(model_folder(self.settings.folder), self.resources.threads)
+        return self._capabilities()
+
+    def reload_voices(self, before: Capabilities) -> Capabilities:
+        self.check(self.settings)
+        self.model = copy(self.model)
+        self.model.read_styles()
+        return self._capabilities()
+
+    @classmethod
+    def check(cls, settings: SupertonicSettings) -> None:
+        if settings.folder:
+            model_folder(settings.folder)
+
+    def _capabilities(self) -> Capabilities:
         voices = [
             VoiceInfo(
                 name=name,

@@ -1,20 +1,34 @@
 """The library's four graphs, run one step at a time so that the host can come between."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 from supertonic import TTS
+from supertonic.loader import list_available_voice_style_names
 
 from voxroute_backends.engine import Speech, StartupError, is_voice_name, silence
 from voxroute_backends.engines.supertonic.files import MODEL
 from voxroute_backends.engines.supertonic.frontend import Frontend
 
 
+@contextmanager
+def _loading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # ONNX Runtime's exceptions share no base class.
+        raise StartupError(
+            f"cannot load Supertonic from {folder} ({error}). Fetch its files again."
+        ) from None
+
+
 class Model:
     def __init__(self, folder: Path, threads: int) -> None:
         onnxruntime.disable_telemetry_events()
-        try:
+        self._folder = folder
+        with _loading(folder):
             self.library = TTS(
                 MODEL,
                 model_dir=folder,
@@ -22,14 +36,14 @@ class Model:
                 intra_op_num_threads=threads,
                 inter_op_num_threads=1,
             )
-            names = filter(is_voice_name, self.library.voice_style_names)
-            self.styles = {name: self.library.get_voice_style(name) for name in names}
-        except Exception as error:  # ONNX Runtime's exceptions share no base class.
-            raise StartupError(
-                f"cannot load Supertonic from {folder} ({error}). Fetch its files again."
-            ) from None
+        self.read_styles()
         self.sample_rate: int = self.library.sample_rate
         self._frontend = Frontend(self.library.model.text_processor)
+
+    def read_styles(self) -> None:
+        with _loading(self._folder):
+            names = filter(is_voice_name, list_available_voice_style_names(self._folder))
+            self.styles = {name: self.library.get_voice_style(name) for name in names}
 
     def speak(self, text: str, *, voice: str, language: str, speed: float, steps: int) -> Speech:
         graphs, style = self.library.model, self.styles[voice]

@@ -1,5 +1,8 @@
 """The `supertonic` section of the settings."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from pydantic import Field
 
 from voxroute_backends.engine import Section, UserPath
@@ -10,3 +13,6 @@ class SupertonicSettings(Section):
     """Denoising steps. Fewer are faster, sound worse, and lower the voices' quality rank."""
     folder: UserPath | None = None
     """Holds `onnx/` and `voice_styles/`, to load instead of downloading."""
+
+    def watched_files(self) -> Iterable[Path]:
+        return self.folder.glob("voice_styles/*.json") if self.folder else ()

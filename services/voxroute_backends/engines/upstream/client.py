@@ -38,7 +38,7 @@ class SpeechClient:
         for library in ("httpx", "httpcore"):  # They log URLs, and the server's headers.
             logging.getLogger(library).setLevel(logging.WARNING)
         self._settings = settings
-        self._url = endpoint(settings.base_url)
+        self._url = _endpoint(settings.base_url)
         self._http = httpx.AsyncClient(
             headers={"Accept-Encoding": "identity"} | _authorization(settings.api_key),
             timeout=httpx.Timeout(None, connect=settings.connect_timeout_seconds),
@@ -98,7 +98,7 @@ class SpeechClient:
         return f"the request to the server failed with {type(error).__name__}"
 
 
-def endpoint(base_url: str) -> httpx.URL:
+def _endpoint(base_url: str) -> httpx.URL:
     try:
         url = httpx.URL(base_url)
     except httpx.InvalidURL:

@@ -15,7 +15,7 @@ from voxroute_backends.engine import (
     VoiceInfo,
 )
 from voxroute_backends.engines.upstream.background import BackgroundLoop
-from voxroute_backends.engines.upstream.client import SpeechClient, endpoint
+from voxroute_backends.engines.upstream.client import SpeechClient
 from voxroute_backends.engines.upstream.settings import UpstreamSettings
 
 # Many servers finish a whole request before they send any of it.
@@ -29,23 +29,19 @@ class UpstreamEngine(Engine[UpstreamSettings]):
     code_licence = "BSD-3-Clause"
 
     def load(self) -> Capabilities:
-        self.check(self.settings)
         self._client = SpeechClient(self.settings)
+        _require_voices(self.settings)
         self._background = BackgroundLoop()
         return self._capabilities()
 
     def reload_voices(self, before: Capabilities) -> Capabilities:
-        self.check(self.settings)
+        _require_voices(self.settings)
         return self._capabilities()
 
     @classmethod
     def check(cls, settings: UpstreamSettings) -> None:
-        endpoint(settings.base_url)
-        if not settings.voices:
-            raise StartupError(
-                "upstream.voices is empty: declare the server's voices, such as "
-                "{alloy: {languages: [en]}}"
-            )
+        SpeechClient(settings)  # It connects only when it speaks.
+        _require_voices(settings)
 
     def _capabilities(self) -> Capabilities:
         settings = self.settings
@@ -95,3 +91,11 @@ class UpstreamEngine(Engine[UpstreamSettings]):
         if request.speed != 1:
             body["speed"] = request.speed
         return body
+
+
+def _require_voices(settings: UpstreamSettings) -> None:
+    if not settings.voices:
+        raise StartupError(
+            "upstream.voices is empty: declare the server's voices, such as "
+            "{alloy: {languages: [en]}}"
+        )

@@ -10,6 +10,7 @@ import pytest
 
 import voxroute
 from tests.support.conversations import until_end
+from tests.support.credentials import Authority
 from tests.support.fakes import ToneEngine
 from tests.support.mounted_settings import MountedSettings
 from tests.support.observed import server_process
@@ -136,6 +137,16 @@ async def test_a_backend_that_is_listed_again_or_renamed_takes_calls(servers, st
             assert (await states(router))[listed] == "ready"
             events = await until_end(call, call.say(f"Now {listed}."))
             assert isinstance(events[-1], voxroute.Finished)
+
+
+async def test_a_corrected_server_name_lets_the_router_connect(servers, start, tmp_path):
+    ca = Authority(tmp_path / "ca")
+    backend = await servers.backend("tone", ToneEngine(), **ca.server("tts.test"))
+    trust = {"backend_ca": str(ca.file)}
+    router = await start(trust | listing(backend, server_names={backend.address: "typo.test"}))
+    assert await states(router) == {backend.address: "down"}
+    await router.edit(trust | listing(backend, server_names={backend.address: "tts.test"}))
+    await eventually(router.client.voices)
 
 
 async def test_a_bad_edit_changes_nothing_and_is_reported(servers, start):

@@ -1,6 +1,7 @@
 """A backend's voices and lexicon, while its settings file changes."""
 
 import asyncio
+import threading
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Annotated
@@ -17,6 +18,7 @@ from voxroute_backends.commands.backend import running_backend
 from voxroute_backends.engine import RELOADS, Section
 from voxroute_core.serving import reloader
 from voxroute_core.settings.loader import SettingsLoader
+from voxroute_core.text.lexicon import checked_entry
 
 
 class Amplitudes(Section):
@@ -73,6 +75,23 @@ async def test_a_backend_that_is_called_directly_follows_the_lexicon(fleet):
     await fleet.edit({"lexicon": {"SQL": "sequel"}})
     await hear(fleet.backend.client, "SQL", batch=True)
     assert fleet.engine.words[-1] == "sequel"
+
+
+async def test_calls_are_served_while_a_lexicon_is_being_checked(fleet, monkeypatch):
+    is_checking, may_go_on = threading.Event(), threading.Event()
+
+    def slowly(*entry):
+        is_checking.set()
+        assert may_go_on.wait(30)
+        return checked_entry(*entry)
+
+    monkeypatch.setattr("voxroute_core.settings.server.checked_entry", slowly)
+    editing = asyncio.create_task(fleet.edit({"lexicon": {"Hello": "Hi"}}))
+    await eventually(is_checking.is_set)
+    await hear(fleet.backend.client, "Hello", batch=True)
+    assert fleet.engine.words[-1] == "Hello"
+    may_go_on.set()
+    await editing
 
 
 async def test_named_voices_are_made_when_they_or_their_recordings_change(fleet, tmp_path):

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Collection
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -106,6 +107,14 @@ class RouterSettings(Section):
         if unknown := sorted(self.server_names.keys() - {*self.backends, *self.discover}):
             raise ValueError(f"server_names has {unknown[0]}, which is not in backends or discover")
         return self
+
+    @classmethod
+    def must_wait(cls, key: str, prefix: str, pending: Collection[str]) -> bool:
+        """New backends may need the new key or certificates, or be left to discovery."""
+        is_fleet_changing = any(
+            name.startswith(("backend_", "router.discover")) for name in pending
+        )
+        return is_fleet_changing and key in ("backends", "server_names")
 
     def require_backends(self) -> None:
         if not (self.backends or self.discover):

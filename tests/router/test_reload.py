@@ -155,11 +155,11 @@ async def test_a_bad_edit_changes_nothing_and_is_reported(servers, start):
     router = await start(head + "lexicon:\n  SQL: sequel\n")
     changed = head + "lexicon: {SQL: squeal}\n"
 
-    async def assert_kept(cause):
+    async def assert_kept():
         engine.forget()
         await hear(router.client, "SQL", batch=True)
         assert engine.words == ["sequel"]
-        assert await metric(router, "voxroute_settings_refused", cause=cause) == 1
+        assert await metric(router, "voxroute_settings_refused", cause="invalid") == 1
         assert await metric(router, "voxroute_settings_refused") == 1
 
     for text, problem in [
@@ -167,20 +167,33 @@ async def test_a_bad_edit_changes_nothing_and_is_reported(servers, start):
         (changed + f"threads: {SECRET}\n", "setting threads: Input should be a valid integer"),
         (changed + "prot: 1\n", "unknown setting prot"),
         ("", "is empty"),
-        (head + "lexicon:\n  SQL: seq", "stops within a line"),
         (changed.replace(backend.address, ""), "no backends"),
     ]:
         assert "keeping the last good settings" in await router.edit(text, problem)
-        await assert_kept("invalid")
-    log = await router.edit(changed + f"backend_api_key: {SECRET}\n", "restart")
-    assert "a restart is needed to change backend_api_key;" in log
-    await assert_kept("needs_restart")
+        await assert_kept()
     target = router.file.path.readlink()
     router.file.path.unlink()
     await eventually(lambda: "No such file" in router.process.log)
-    await assert_kept("invalid")
+    await assert_kept()
     router.file.path.symlink_to(target)
-    await router.edit(changed)
+    await router.edit(changed.rstrip())  # As some editors save it.
+    assert await metric(router, "voxroute_settings_refused") == 0
+    assert SECRET not in router.process.log
+
+
+async def test_what_needs_a_restart_is_named_and_the_rest_reloads(servers, start):
+    backend = await servers.backend("tone", engine := ToneEngine())
+    router = await start(listing(backend))
+    # The new backend may take only the new key, so it waits too.
+    edit = listing("127.0.0.1:1", playground=False) | {"backend_api_key": SECRET}
+    for spoken in ("sequel", "squeal"):
+        log = await router.edit(edit | {"lexicon": {"SQL": spoken}}, "restart")
+        assert "reloaded lexicon\n" in log
+        assert "to change backend_api_key, router.backends, router.playground\n" in log
+        assert await metric(router, "voxroute_settings_refused", cause="needs_restart") == 1
+        await hear(router.client, "SQL", batch=True)
+        assert engine.words[-1] == spoken
+    await router.edit(listing(backend))
     assert await metric(router, "voxroute_settings_refused") == 0
     assert SECRET not in router.process.log
 

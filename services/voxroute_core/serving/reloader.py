@@ -10,7 +10,7 @@ from prometheus_client import Counter, Gauge
 
 from voxroute_core.base.errors import StartupError
 from voxroute_core.base.files import Versions, versions
-from voxroute_core.settings.edit import Edit
+from voxroute_core.settings.edit import Edit, Sections, changed_keys, without_restart
 from voxroute_core.settings.loader import SettingsLoader
 from voxroute_core.telemetry.metrics import Metrics
 
@@ -42,11 +42,12 @@ async def following_settings(
 
 
 class Reloader:
-    """An edit is applied whole or not at all, since its parts may depend on each other."""
+    """Nothing of an invalid edit is applied. Of a valid one, what needs a restart waits."""
 
     def __init__(self, loader: SettingsLoader, metrics: Metrics) -> None:
-        self._running = loader.sections
-        self._good = self._last_parsed = loader
+        self._running: Sections = loader.sections
+        self._last_parsed = self._running
+        self._good = loader
         self._good_files = loader.voice_files
         self._tried, self._tried_at = loader.file.version | self._good_files, 0.0
         self._reloads = Counter(
@@ -81,7 +82,12 @@ class Reloader:
                 await self._attempt(apply)
 
     def _versions(self) -> Versions:
-        return versions(self._good.file.version) | versions(self._last_parsed.watched_files())
+        return versions(self._good.file.version) | self._voice_files()
+
+    def _voice_files(self) -> Versions:
+        return versions(
+            file for each in self._last_parsed.values() for file in each.watched_files()
+        )
 
     async def _attempt(self, apply: Apply) -> None:
         try:
@@ -93,26 +99,22 @@ class Reloader:
             logger.debug("the reload failed", exc_info=True)
 
     async def _reload(self, apply: Apply) -> None:
-        loader = self._last_parsed = await asyncio.to_thread(self._good.reread)
-        files = loader.voice_files
+        loader = await asyncio.to_thread(self._good.reread)
+        possible = self._last_parsed = without_restart(self._running, loader.sections)
+        files = await asyncio.to_thread(self._voice_files)
         self._tried = loader.file.version | files  # The edit may name other files.
         changed_files = {file for file, _ in files.items() ^ self._good_files.items()}
-        edit = Edit(self._running, loader.sections, changed_files)
-        if fixed := edit.changed_keys(reloading=False):
-            self._set_refusal(_NEEDS_RESTART)
-            logger.warning(
-                "a restart is needed to change %s; until then, none of the edit is applied",
-                ", ".join(fixed),
-            )
-            return
-        if changes := edit.changed_keys(reloading=True) + ["voice files"] * bool(changed_files):
-            await apply(edit)
+        waiting = changed_keys(possible, loader.sections)
+        if changes := changed_keys(self._running, possible) + ["voice files"] * bool(changed_files):
+            await apply(Edit(self._running, possible, changed_files))
             self._reloads.inc()
             logger.info("reloaded %s", ", ".join(changes))
-        else:
+        elif not waiting:
             logger.info("the settings are read again, and are as before")
         self._good, self._good_files = loader, files
-        self._set_refusal(None)
+        self._set_refusal(_NEEDS_RESTART if waiting else None)
+        if waiting:
+            logger.warning("a restart is needed to change %s", ", ".join(waiting))
 
     def _set_refusal(self, refusal: str | None) -> None:
         self._refusal = refusal

@@ -32,17 +32,12 @@ class SettingsFile:
         return cls(path, text, values or {}, version)
 
     def read_again(self) -> Self:
-        """Refuses what a writer that was cut off leaves behind, which is often valid YAML."""
+        """Refuses the empty file that a failed writer leaves behind, which is valid YAML."""
         if self.path is None:
             return self
         newer = self.read(self.path)
         if self.values and not newer.values and newer.text.strip() != b"{}":
             raise StartupError(f"the settings file {self.path} is empty; if meant, write {{}}")
-        is_cut = self.text.endswith(b"\n") and not newer.text.endswith(b"\n")
-        if is_cut and len(newer.text) < len(self.text):
-            raise StartupError(
-                f"the settings file {self.path} stops within a line; if it is whole, end that line"
-            )
         return newer
 
 

@@ -75,9 +75,6 @@ class SettingsLoader:
             raise SettingsError([f"setting {name}: must be a mapping of keys to values"])
         return self._remember(f"{name}.", self._merge(kind, f"{name}.", values, flags or {}))
 
-    def watched_files(self) -> list[Path]:
-        return [file for section in self.sections.values() for file in section.watched_files()]
-
     def reread(self) -> Self:
         """With the same sections and flags, from the file as it is now."""
         newer = copy(self)

@@ -1,6 +1,6 @@
 """What every group of settings is built from."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -39,9 +39,21 @@ class Section(BaseSettings):
     def reloading_keys(cls) -> list[str]:
         return [key for key, field in cls.model_fields.items() if RELOADS in field.metadata]
 
+    @classmethod
+    def must_wait(cls, key: str, prefix: str, pending: Collection[str]) -> bool:
+        """Whether a key that reloads depends on one of the settings that await a restart. An
+        engine's voices depend on the rest of its section, such as a folder or a server."""
+        return bool(prefix) and any(name.startswith(prefix) for name in pending)
+
     def watched_files(self) -> Iterable[Path]:
         """The voice files whose change counts as a change of this section."""
         return ()
+
+    def keeping(self, running: Self, keys: set[str]) -> Self:
+        """A copy that has these keys as `running` does."""
+        kept = self.model_copy(update={key: getattr(running, key) for key in keys})
+        kept.__pydantic_fields_set__ -= keys - running.model_fields_set
+        return kept
 
     def adopt(self, edited: Self) -> None:
         """The one way in which a section changes. It is in place, so every holder sees it."""

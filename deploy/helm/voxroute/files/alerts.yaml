@@ -161,5 +161,5 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A {{ $labels.component }} takes up no change of its settings until it is restarted.
+          summary: A {{ $labels.component }} has a change of its settings that needs a restart.
           description: Its log names the settings. Restart it, or change those back.

@@ -46,7 +46,7 @@ class Reloader:
 
     def __init__(self, loader: SettingsLoader, metrics: Metrics) -> None:
         self._running: Sections = loader.sections
-        self._last_parsed = self._running
+        self._last_parsed: Sections = loader.sections
         self._good = loader
         self._good_files = loader.voice_files
         self._tried, self._tried_at = loader.file.version | self._good_files, 0.0

@@ -20,6 +20,7 @@ from voxroute_core.settings.section import Section, SectionId
 from voxroute_core.settings.server import AccessSettings, ServerSettings, own_values
 
 ENGINE_ENTRY_POINTS = "voxroute.engines"
+_QUOTE_IT = ". Put numbers, and words such as no, on and true, in quotes"
 
 _SectionT = TypeVar("_SectionT", bound=Section)
 
@@ -103,7 +104,10 @@ class SettingsLoader:
         except ValueError as error:
             raise SettingsError([f"a {prefix}* variable is not valid JSON: {error}"]) from None
         given = {key: value for key, value in flags.items() if value is not None}
-        merged: dict[str, Any] = {str(key): value for key, value in from_file.items()}
+        merged: dict[str, Any] = {
+            str(key): _left_blank(kind, key) if value is None else value
+            for key, value in from_file.items()
+        }
         try:
             return kind(**(merged | from_env | given))
         except ValidationError as error:
@@ -117,7 +121,9 @@ class SettingsLoader:
             return f"settings: {problem['msg']}"
         may_be_secret = "key" in name or isinstance(problem["input"], Mapping)
         got = f" (got {problem['input']!r})" if self._quotes_values and not may_be_secret else ""
-        return f"setting {_shown(name)}: {problem['msg']}{got}"
+        is_unquoted = problem["type"] == "string_type" and isinstance(problem["input"], int | float)
+        advice = _QUOTE_IT if is_unquoted else ""
+        return f"setting {_shown(name)}: {problem['msg']}{got}{advice}"
 
 
 def serves_only_its_stack() -> bool:
@@ -135,6 +141,12 @@ def _within_stack(settings: ServerSettings) -> ServerSettings:
         key = SecretStr(sent) if settings.access.authenticates else None
         fleet = fleet.model_copy(update={"backend_tls": False, "backend_api_key": key})
     return replace(settings, access=access, fleet=fleet)
+
+
+def _left_blank(kind: type[Section], key: str) -> object:
+    """A list or mapping whose last entry is deleted reads as null, and means an empty one."""
+    field = kind.model_fields.get(key)
+    return type(field.default)() if field and isinstance(field.default, list | dict) else None
 
 
 def _unknown(name: object, known: Iterable[str]) -> str:

@@ -47,11 +47,32 @@ def test_every_problem_is_named_at_once(checked):
         (f"backend_api_key: !{SECRET} x", "not valid YAML at line 1"),
         (f"api_keys: {{a: {{key:{SECRET}}}}}", "api_keys.a.key"),
         ("port: 2020-13-45", "not valid YAML"),
+        ("lexicon: {a: b}\nport: 1\nlexicon: {c: d}", "line 3 repeats the key of line 1"),
+        ("lexicon:\n  SQL: sequel\n  SQL: squeal", "line 3 repeats the key of line 2"),
+        ("lexicon: {NO: nitric oxide}", "in quotes"),
+        ("lexicon: {IV: 4}", "in quotes"),
+        ("router:\n  backends:\n", "no backends"),
     ],
 )
 def test_what_would_stop_a_start_fails_without_showing_a_key(checked, text, problem):
     status, lines = checked(text)
     assert (status, problem in lines[0], SECRET in "".join(lines)) == (1, True, False), lines
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lexicon:\nrouter:\n  allowed_origins:\n  # - https://shop.example.com\n",
+        "router: {voice_aliases: &a {<<: {x: a/b}, x: a/c}}\nlexicon: {<<: *a}",
+    ],
+)
+def test_emptied_lists_and_merged_mappings_are_no_problem(checked, text):
+    assert checked(text) == (0, [])
+
+
+def test_a_file_in_another_encoding_is_named_as_such(tmp_path, capsys):
+    (file := tmp_path / "voxroute.yaml").write_text("lexicon: {café: caffay}", encoding="cp1252")
+    assert (check.run(file), "not UTF-8" in capsys.readouterr().err) == (1, True)
 
 
 def test_an_engine_that_is_not_installed_is_said_to_be_unchecked(checked):

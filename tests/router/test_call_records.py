@@ -230,6 +230,41 @@ async def test_only_the_turns_that_were_spoken_count(site):
     assert_has(record, characters=len("One two."), turns=4, failed_turns=1, reason="ENGINE_FAILED")
 
 
+async def test_a_turn_that_is_computed_but_never_sent_is_not_usage(site):
+    first = "One two three four five six."
+    async with (
+        voxroute.connect(site.router.address, api_key=ALICE) as client,
+        client.converse(paced=True) as call,
+    ):
+        call.say(first)
+        call.say("Never heard.")
+        call.say("Last.")
+        await eventually(lambda: site.engine.reached == "Last.")
+    assert_has((await site.records(1))[0], characters=len(first), status="CANCELLED")
+
+
+async def test_hanging_up_between_turns_is_ok(site):
+    for count in range(1, 4):
+        async with (
+            voxroute.connect(site.router.address, api_key=ALICE) as client,
+            client.converse() as call,
+        ):
+            await until_end(call, call.say("One."))
+        assert_has((await site.records(count))[-1], status="OK", characters=4)
+
+
+async def test_a_wyoming_utterance_that_a_drain_cuts_off_is_recorded_so(servers, caplog):
+    site = await Site().start(servers, caplog, drain_seconds=0.05)
+    site.engine.hold()
+    async with AsyncClient.from_uri(site.wyoming) as client:
+        await client.write_event(Synthesize("One two.").event())
+        await eventually(lambda: site.engine.reached == "One")
+        await site.router.stop()
+        assert (await client.read_event()).data["code"] == "DRAINING"
+    site.engine.let_go()
+    assert_has((await site.records(1))[0], status="UNAVAILABLE", reason="DRAINING")
+
+
 async def test_text_that_is_refused_for_its_budget_is_not_usage(servers, caplog):
     site = await Site().start(servers, caplog, start_seconds=0.05)
     await refusal(spoken(site.router, options={"budget_ms": 1, "strict": True}, api_key=ALICE))

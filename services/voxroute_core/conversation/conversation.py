@@ -209,10 +209,10 @@ class Conversation:
     async def outgoing(self) -> AsyncIterator[QueuedEvent]:
         async for queued in self.events:
             if turn := self.registry.turns.get(queued.turn_id):
+                turn.usage.add_sent(queued)
                 match queued.event:
                     case events_pb2.Audio():
                         turn.progress.add_audio(queued.audio_seconds)
-                        self._record.count_audio(queued.audio_seconds)
                     case events_pb2.Finished():
                         self._count_end(turn, "finished")
                     case conversation_pb2.TurnFailed():
@@ -230,7 +230,9 @@ class Conversation:
             async with asyncio.TaskGroup() as group:
                 group.create_task(turn.feed(sentences))
                 group.create_task(
-                    run_stream(options, sentences, self._placement, voices, turn, self._server)
+                    run_stream(
+                        options, sentences, self._placement, voices, turn, turn.usage, self._server
+                    )
                 )
         except* Exception as failures:
             self.fail(turn, failures.exceptions[0])

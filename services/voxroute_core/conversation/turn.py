@@ -12,6 +12,7 @@ from voxroute.requests import Delta
 from voxroute.v1 import conversation_pb2, events_pb2
 from voxroute_core.audio.playback import Playback
 from voxroute_core.conversation.held_voice import HeldVoice
+from voxroute_core.stream.accounting import Usage
 from voxroute_core.stream.event_queue import EventQueue
 from voxroute_core.stream.sentence_queue import SentenceQueue
 
@@ -25,6 +26,7 @@ class Turn:
         self.id = turn_id
         self.voice = voice
         self.progress = Progress(events.playback)
+        self.usage = Usage()
         self.task: asyncio.Task[None] | None = None
         self.has_all_text = False
         self.is_stopped = False

@@ -50,6 +50,10 @@ class ConverseCall:
         """The last request of its kind that was accepted."""
         self._opened_at = self._active_at = self._sent_at = self._received_at = time.monotonic()
 
+    @property
+    def is_between_turns(self) -> bool:
+        return not self._conversation.registry.open_turns
+
     async def serve(self, requests: AsyncIterator[ConverseRequest], write: Respond) -> None:
         conversation, events, config = self._conversation, self._events, self._first.config
         async with AsyncExitStack() as resources:

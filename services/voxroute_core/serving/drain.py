@@ -11,6 +11,7 @@ import grpc
 from voxroute import VoxrouteError
 
 _POLL_SECONDS = 0.02
+_CUT_OFF_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
 
@@ -54,15 +55,21 @@ class Drain:
         if self._calls:
             logger.info("draining %d calls, for up to %g s", len(self._calls), self._grace_seconds)
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._grace_seconds):
-                    while self._calls or not is_idle():  # noqa: ASYNC110  # Idleness comes with time.
-                        await asyncio.sleep(_POLL_SECONDS)
+            await _wait_until(lambda: not self._calls and is_idle(), self._grace_seconds)
         finally:
             if self._calls:
                 logger.warning("cutting off %d calls that are still open", len(self._calls))
             for limit in self._calls:
                 limit.reschedule(0)
+        # They report why they ended before their ports close.
+        await _wait_until(lambda: not self._calls, _CUT_OFF_SECONDS)
+
+
+async def _wait_until(is_done: Callable[[], bool], seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not is_done():  # noqa: ASYNC110  # Idleness comes with time.
+                await asyncio.sleep(_POLL_SECONDS)
 
 
 def _draining(message: str) -> VoxrouteError:

@@ -24,6 +24,7 @@ from voxroute_core.serving.converse_call import ConverseCall, Respond
 from voxroute_core.serving.drain import Drain
 from voxroute_core.serving.rpc import Context
 from voxroute_core.settings.server import ServerSettings
+from voxroute_core.stream.accounting import Usage
 from voxroute_core.stream.call_voices import CallVoices
 from voxroute_core.stream.context import ServerContext
 from voxroute_core.stream.event_queue import EventQueue
@@ -113,8 +114,10 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
                 require_headerless(options.encoding, "config.format.encoding", "a conversation")
                 options = adjust(options) if adjust else options
                 call = ConverseCall(first, options, self._server, self.drain, agent)
-                await call.serve(requests, write)
-        current_record().succeed()
+                try:
+                    await call.serve(requests, write)
+                finally:  # gRPC shows a hang-up between turns as a half-close or as a cancellation.
+                    current_record().is_complete = call.is_between_turns
 
     async def ListVoices(
         self, request: speech_pb2.ListVoicesRequest, context: Context
@@ -170,7 +173,8 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
         events = EventQueue(self._settings.limits.lead_seconds, options.pacing_lead_seconds)
         placement = Placement(self.admission, events.playback, takes_turns=False)
         voices = CallVoices(LanguageTracker(options.default_language))
-        stream = run_stream(options, sentences, placement, voices, events, self._server)
+        usage = Usage()
+        stream = run_stream(options, sentences, placement, voices, events, usage, self._server)
 
         async def push(text: str) -> None:
             if is_paid:
@@ -181,13 +185,12 @@ class SpeechService(speech_pb2_grpc.SpeechServiceServicer):
                 spend_characters(len(text))
                 await sentences.push(text)
 
-        record = current_record()
         try:
             async with events.filled_by(stream, _read_text(requests, sentences, push)):
                 async for queued in events:
-                    record.count_audio(queued.audio_seconds)
+                    usage.add_sent(queued)
                     if isinstance(queued.event, events_pb2.Finished):
-                        record.succeed()  # Now, since a client may leave as soon as it has this.
+                        current_record().is_complete = True  # A client may leave once it has this.
                     await write(SynthesizeResponse(**queued.as_field_of(SynthesizeResponse)))
         finally:
             sentences.stop_timer()

@@ -3,14 +3,42 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from voxroute.v1 import events_pb2
+from voxroute_core.stream.event_queue import QueuedEvent
 from voxroute_core.stream.meter import StreamMeter
 from voxroute_core.stream.placement import Placement
 from voxroute_core.stream.sentence_queue import SentenceQueue
 from voxroute_core.telemetry.call_record import Start, current_record
 
 
+class Usage:
+    """Of one text. Speech is computed ahead and may be dropped, so only what leaves counts."""
+
+    def __init__(self) -> None:
+        self._record = current_record()
+        self._uncounted = 0
+        self._is_sent = False
+
+    def add_characters(self, count: int) -> None:
+        """They count once any of the text's speech has left, which may be later or never."""
+        self._uncounted += count
+        self._count_if_sent()
+
+    def add_sent(self, queued: QueuedEvent) -> None:
+        self._record.count_audio(queued.audio_seconds)
+        self._is_sent |= isinstance(queued.event, events_pb2.Audio | events_pb2.Finished)
+        self._count_if_sent()
+
+    def _count_if_sent(self) -> None:
+        if self._is_sent and self._uncounted:
+            self._record.count_characters(self._uncounted)
+            self._uncounted = 0
+
+
 @contextmanager
-def accounted(sentences: SentenceQueue, placement: Placement, meter: StreamMeter) -> Iterator[None]:
+def accounted(
+    sentences: SentenceQueue, placement: Placement, meter: StreamMeter, usage: Usage
+) -> Iterator[None]:
     """A text that was refused, or that ended before any of it was spoken, is not usage."""
     record, is_complete = current_record(), False
     try:
@@ -18,7 +46,7 @@ def accounted(sentences: SentenceQueue, placement: Placement, meter: StreamMeter
         is_complete = True
     finally:
         if is_complete or meter.has_spoken:
-            record.count_characters(sentences.characters)
+            usage.add_characters(sentences.characters)
         if placement.is_placed:
             reservation = placement.reservation
             offer = reservation.chosen.offer

@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 
 from voxroute.v1 import events_pb2
 from voxroute_core.request.options import SpeechOptions
-from voxroute_core.stream.accounting import accounted
+from voxroute_core.stream.accounting import Usage, accounted
 from voxroute_core.stream.assembler import AudioAssembler
 from voxroute_core.stream.call_voices import CallVoices
 from voxroute_core.stream.context import ServerContext
@@ -38,6 +38,7 @@ async def run_stream(
     placement: Placement,
     voices: CallVoices,
     events: EventSink,
+    usage: Usage,
     server: ServerContext,
 ) -> None:
     """Speaks one text: a `Synthesize` call's, or a turn's."""
@@ -70,7 +71,7 @@ async def run_stream(
         elif segmenter.role != placement.role:
             dispatcher.switch(options, segmenter.role, segment.source_start)
 
-    with closing(assembler), accounted(sentences, placement, meter):
+    with closing(assembler), accounted(sentences, placement, meter, usage):
         with placement.stream(meter, voices):
             async for item in segmenter:
                 if isinstance(item, Omission):

@@ -44,6 +44,8 @@ class CallRecord:
         self.language: str | None = None
         self.failovers = self.underruns = self.turns = self.failed_turns = 0
         self.budget_missed = False
+        self.is_complete = False
+        """No speech was left to send. Without this or a failure, its client has cut it short."""
         self.is_part_of_another = False
         """It is a segment of a call that a router records."""
         self._protocol = protocol
@@ -51,7 +53,8 @@ class CallRecord:
         self._began_at = time.monotonic()
         self._characters, self._audio_seconds = 0, 0.0
         self._slowest = Start()
-        self._status, self._reason = grpc.StatusCode.CANCELLED, ""
+        self._failure: grpc.StatusCode | None = None
+        self._reason = ""
 
     def count_characters(self, count: int) -> None:
         self._characters += count
@@ -65,24 +68,20 @@ class CallRecord:
     def add_start(self, start: Start) -> None:
         self._slowest = max(start, self._slowest, key=lambda one: one.first_audio_ms or 0)
 
-    def succeed(self) -> None:
-        """Without this or `fail`, its client has cut it short."""
-        if self._status is grpc.StatusCode.CANCELLED:
-            self._status = grpc.StatusCode.OK
-
     def fail(self, error: VoxrouteError) -> None:
-        self._status, self._reason = error.code, error.reason
+        self._failure, self._reason = error.code, error.reason
 
     def fail_turn(self, error: VoxrouteError) -> None:
         self.failed_turns += 1
         self._reason = error.reason
 
     def log(self) -> None:
+        ending = grpc.StatusCode.OK if self.is_complete else grpc.StatusCode.CANCELLED
         fields = {
             "request_id": request_id.get(),
             "key": self.key,
             "protocol": self._protocol,
-            "status": self._status.name,
+            "status": (self._failure or ending).name,
             "reason": self._reason or None,
             "voice": self.voice,
             "language": self.language,

@@ -58,8 +58,7 @@ class Session:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         finally:
-            if not self._open_response:  # This protocol has no other end than to hang up.
-                current_record().succeed()
+            current_record().is_complete = not self._open_response
 
     @property
     def _open_response(self) -> Response | None:

@@ -33,7 +33,7 @@ def no_phrase_cache(monkeypatch):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Ask for it before any server. A router takes a skip of 5 s for its backends' silence."""
+    """Ask for it before any server."""
     clock = Clock()
     monkeypatch.setattr(time, "monotonic", clock.monotonic)
     return clock

@@ -1,4 +1,4 @@
-"""A loopback TCP proxy that a test can cut or freeze."""
+"""A loopback TCP proxy that a test can cut, reset, freeze or slow down."""
 
 import asyncio
 from contextlib import suppress
@@ -9,6 +9,11 @@ class Proxy:
     async def to(cls, target):
         proxy = cls()
         proxy._target, proxy._writers, proxy._frozen = target.rsplit(":", 1), [], False
+        proxy.delay_seconds = 0.0
+        """Of each read, either way."""
+        proxy.is_open = asyncio.Event()
+        """While it is clear, data waits."""
+        proxy.is_open.set()
         proxy._server = await asyncio.start_server(proxy._connect, "127.0.0.1", 0)
         proxy.address = f"127.0.0.1:{proxy._server.sockets[0].getsockname()[1]}"
         return proxy
@@ -18,6 +23,11 @@ class Proxy:
 
     def cut(self):
         self._server.close()
+        self.is_open.set()
+        self.reset()
+
+    def reset(self):
+        """Ends the present connections, but takes new ones."""
         for writer in self._writers:
             writer.transport.abort()
 
@@ -35,6 +45,9 @@ class Proxy:
 
     async def _copy(self, reader, writer):
         while data := await reader.read(65_536):
+            if self.delay_seconds:
+                await asyncio.sleep(self.delay_seconds)
+            await self.is_open.wait()
             if not (self._frozen or writer.is_closing()):
                 writer.write(data)
         writer.close()

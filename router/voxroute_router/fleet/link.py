@@ -2,14 +2,12 @@
 
 import asyncio
 import dataclasses
-import itertools
 import logging
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Any
 
 import grpc
-import numpy as np
 
 from voxroute import VoxrouteError
 from voxroute.enums import STATE
@@ -17,16 +15,22 @@ from voxroute.errors import translated_errors
 from voxroute.tracing import trace_metadata
 from voxroute.v1 import backend_pb2, backend_pb2_grpc, router_pb2, speech_pb2
 from voxroute_core.audio.samples import RawAudio
-from voxroute_core.base.words import RawWordTimes, WordTime
+from voxroute_core.base.words import RawWordTimes
 from voxroute_core.routing.catalog import Catalog
 from voxroute_core.routing.ledger import Ledger
 from voxroute_core.routing.replica import Replica
-from voxroute_core.routing.retries import LostOnTextError
+from voxroute_core.routing.retries import Loss, LostError
 from voxroute_router.fleet.health import Health, probe_segment
 from voxroute_router.fleet.reserver import Reserver
+from voxroute_router.fleet.round_trip import RoundTrip
+from voxroute_router.fleet.segment_call import ResponseReader, one_request_synthesize
+from voxroute_router.fleet.silence import (
+    LOST_SECONDS,
+    QUIET_SECONDS,
+    next_report_seconds,
+    timing_silence,
+)
 
-# Backends report every second, so this much silence means a frozen process or a cut network.
-_SILENCE_SECONDS = 5.0
 _RETRY_SECONDS = 0.2
 
 logger = logging.getLogger(__name__)
@@ -54,6 +58,8 @@ class Link:
         self.is_listed = True
         """False while another address stands for the same backend."""
         self._heard_at = self._lost_at = 0.0
+        self._loss = Loss()
+        """What the end of the present connection is, or will be."""
         self._error = "not reached yet"
         self._usage: backend_pb2.ProcessUsage | None = None
         self._open_channel = open_channel
@@ -62,6 +68,7 @@ class Link:
         self._ledger = ledger
         self._on_state_change = on_state_change
         self._health = Health(address, self._probe, self._refresh)
+        self._round_trip = RoundTrip(self._refresh)
         self._calls: set[grpc.aio.UnaryStreamCall[Any, Any]] = set()
         self._no_calls = asyncio.Event()
         self._no_calls.set()
@@ -87,12 +94,13 @@ class Link:
         """Keeps `replica` current until cancelled."""
         try:
             while True:
+                retry_at = time.monotonic() + _RETRY_SECONDS
                 # A new channel has the present certificates, and no back-off to wait out.
                 async with self._open_channel() as channel:
-                    self._synthesize = _one_request_synthesize(channel)
+                    self._synthesize = one_request_synthesize(channel)
                     self._mark_down(await self._watch(channel))
                     await self.calls_ended()
-                await asyncio.sleep(_RETRY_SECONDS)
+                await asyncio.sleep(retry_at - time.monotonic())
         finally:
             self._health.reset()
 
@@ -105,7 +113,7 @@ class Link:
         call = self._synthesize(request, metadata=(*self._metadata, *trace_metadata()))
         self._calls.add(call)
         self._no_calls.clear()
-        reader = _ResponseReader()
+        reader = ResponseReader()
         try:
             with translated_errors(self.replica.address):
                 async for response in call:
@@ -139,17 +147,18 @@ class Link:
         call = self._watch_call = stub.Watch(request, metadata=self._metadata)
         reserver = Reserver(stub, self._metadata)
         try:
-            async with asyncio.timeout(_SILENCE_SECONDS) as silence:
+            async with timing_silence(self._mark_quiet) as note_report:
                 async for report in call:
-                    self.instance_id, self._heard_at = report.instance_id, time.monotonic()
-                    self._usage = report.usage
-                    self._apply(report.status, reserver.round_trip_ms)
+                    note_report()
+                    self._note_process(report)
+                    self._apply(report.status)
                     self._correct_reservations(reserver, report.status)
-                    silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)
+                    if self._reported.ready:  # One that is loading answers slowly.
+                        self._round_trip.measure_on(channel)
         except TimeoutError:
             for speech_call in self._calls:  # They would wait for ever.
                 speech_call.cancel()
-            return f"no report for {_SILENCE_SECONDS:g} s"
+            return f"no report for {LOST_SECONDS:g} s"
         except asyncio.CancelledError:  # gRPC also raises this for a call that was cancelled.
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
@@ -161,7 +170,15 @@ class Link:
         finally:
             call.cancel()
             reserver.close()
+            self._round_trip.stop()
         return "it shut down"
+
+    def _note_process(self, report: backend_pb2.WatchResponse) -> None:
+        self._heard_at, self._usage = time.monotonic(), report.usage
+        if self._reported.state == backend_pb2.BACKEND_STATE_DOWN:  # A connection's first report.
+            if report.instance_id and report.instance_id == self.instance_id:
+                self._loss.note_return()
+            self.instance_id, self._loss = report.instance_id, Loss()
 
     def _correct_reservations(self, reserver: Reserver, status: backend_pb2.BackendStatus) -> None:
         # A new call is announced by its first segment, which the backend may yet refuse.
@@ -169,7 +186,7 @@ class Link:
         if self.is_listed and address not in self._ledger.starting():
             reserver.correct(status, self._ledger.summary(address))
 
-    def _apply(self, status: backend_pb2.BackendStatus, round_trip_ms: float) -> None:
+    def _apply(self, status: backend_pb2.BackendStatus) -> None:
         catalog = self.replica.catalog
         if status.HasField("capabilities"):
             for voice in status.capabilities.voices:
@@ -185,12 +202,18 @@ class Link:
             warm_voices=frozenset(status.warm_voices),
             reservations=tuple(status.reservations),
             cpu_pools={pool.id: pool.cores for pool in status.cpu_pools if pool.cores > 0},
-            round_trip_ms=round_trip_ms,
+            next_report_by=self._heard_at + next_report_seconds(status),
         )
         if replica.ready and not self._reported.ready:
             logger.info("backend %s (%s) is ready", replica.address, catalog.engine)
         self._reported, self._error = replica, ""
         self._refresh()
+
+    def _mark_quiet(self) -> None:
+        """It is passed over until its next report."""
+        if self._reported.ready:
+            self._error = f"no report for {QUIET_SECONDS:g} s"
+            self._refresh()
 
     def _mark_down(self, error: str) -> None:
         down = backend_pb2.BACKEND_STATE_DOWN
@@ -205,11 +228,11 @@ class Link:
         self._refresh()
 
     def _refresh(self) -> None:
-        before, self.replica = self.replica.state, self._reported
-        if self._health.ejected_for and self.replica.ready:
-            self.replica = dataclasses.replace(
-                self.replica, state=backend_pb2.BACKEND_STATE_EJECTED
-            )
+        before, state = self.replica.state, self._reported.state
+        if self._reported.ready and (self._error or self._health.ejected_for):
+            state = backend_pb2.BACKEND_STATE_EJECTED
+        round_trip_ms = self._round_trip.ms
+        self.replica = dataclasses.replace(self._reported, state=state, round_trip_ms=round_trip_ms)
         self.probed.set()
         if self.replica.state != before:
             self._on_state_change()
@@ -217,41 +240,4 @@ class Link:
     def _lost(self, cause: str, *, on_text: bool = False) -> VoxrouteError:
         name = f"{self.replica.address} ({self.replica.catalog.engine})"
         message = f"backend {name} was lost before the speech was complete: {cause}"
-        kind = LostOnTextError if on_text else VoxrouteError
-        return kind(grpc.StatusCode.UNAVAILABLE, message, "BACKEND_LOST")
-
-
-def _one_request_synthesize(
-    channel: grpc.aio.Channel,
-) -> "grpc.aio.UnaryStreamMultiCallable[Any, Any]":
-    """The same on the wire, but the request leaves in one operation instead of three."""
-    return channel.unary_stream(
-        "/voxroute.v1.SpeechService/Synthesize",
-        speech_pb2.SynthesizeRequest.SerializeToString,
-        speech_pb2.SynthesizeResponse.FromString,
-    )
-
-
-class _ResponseReader:
-    def __init__(self) -> None:
-        self.is_taking_up_text = False
-        """From `started` to the next message."""
-        self._gain_db, self._sample_rate = 0.0, 0
-        self._word_index = itertools.count()
-
-    def output_of(self, response: speech_pb2.SynthesizeResponse) -> RawAudio | RawWordTimes | None:
-        kind = response.WhichOneof("event")
-        self.is_taking_up_text = kind == "started"
-        if kind == "audio":
-            samples = np.frombuffer(response.audio.data, "<f4")
-            return RawAudio(samples, self._sample_rate, self._gain_db)
-        if kind == "started":
-            started = response.started
-            self._gain_db, self._sample_rate = started.gain_db, started.format.sample_rate_hz
-        elif kind == "failure":
-            raise VoxrouteError.from_failure(response.failure)
-        elif words := response.word_times.words:
-            index = self._word_index
-            times = [WordTime(next(index), w.start_seconds, w.end_seconds) for w in words]
-            return RawWordTimes(times, words[0].estimated)
-        return None
+        return LostError(message, self._loss, on_text=on_text)

@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-from collections import deque
 from contextlib import suppress
 
 import grpc
@@ -11,14 +10,10 @@ import grpc
 from voxroute.v1 import backend_pb2, backend_pb2_grpc, reservations_pb2
 
 _INTERVAL_SECONDS, _TIMEOUT_SECONDS = 0.25, 5.0
-_TIMINGS_KEPT, _TIMING_INTERVAL_SECONDS = 3, 20.0
 
 
 class Reserver:
-    """Each segment carries them too. This covers the calls that end or fade in between.
-
-    Its calls wait for no engine, so they also show the round trip to the backend.
-    """
+    """Each segment carries them too. This covers the calls that end or fade in between."""
 
     def __init__(
         self,
@@ -29,12 +24,6 @@ class Reserver:
         self._metadata = metadata
         self._sending: asyncio.Task[None] | None = None
         self._sent_at = -math.inf
-        self._round_trips: deque[float] = deque(maxlen=_TIMINGS_KEPT)
-
-    @property
-    def round_trip_ms(self) -> float:
-        """The least of a few, since either side may have been held up."""
-        return 1000 * min(self._round_trips) if len(self._round_trips) == _TIMINGS_KEPT else 0.0
 
     def correct(
         self, status: backend_pb2.BackendStatus, own: reservations_pb2.Reservations
@@ -42,9 +31,7 @@ class Reserver:
         reported = next((r for r in status.reservations if r.router_id == own.router_id), None)
         if reported is None or (self._sending and not self._sending.done()):
             return
-        is_needed = not (self.round_trip_ms and _agree(reported, own))
-        wait = _INTERVAL_SECONDS if is_needed else _TIMING_INTERVAL_SECONDS
-        if time.monotonic() - self._sent_at >= wait:
+        if time.monotonic() - self._sent_at >= _INTERVAL_SECONDS and not _agree(reported, own):
             self._sending = asyncio.create_task(self._send(own))
 
     def close(self) -> None:
@@ -55,7 +42,6 @@ class Reserver:
         self._sent_at, request = time.monotonic(), backend_pb2.ReserveRequest(reservations=own)
         with suppress(grpc.RpcError):  # The next report shows whether it worked.
             await self._stub.Reserve(request, metadata=self._metadata, timeout=_TIMEOUT_SECONDS)
-            self._round_trips.append(time.monotonic() - self._sent_at)
 
 
 def _agree(one: reservations_pb2.Reservations, other: reservations_pb2.Reservations) -> bool:

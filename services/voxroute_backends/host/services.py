@@ -2,14 +2,14 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, nullcontext, suppress
 
 from voxroute.v1 import backend_pb2, backend_pb2_grpc, config_pb2, events_pb2, speech_pb2
 from voxroute_backends.host.host import Host
 from voxroute_backends.host.job import Milestone
 from voxroute_backends.host.prepared import MAX_ID_LENGTH, check_reservations
-from voxroute_core.audio.samples import RawAudio
+from voxroute_core.audio.samples import RawAudio, Samples
 from voxroute_core.base.errors import field_error
 from voxroute_core.base.voice_id import VoiceId
 from voxroute_core.base.words import RawWordTimes
@@ -26,6 +26,7 @@ _IDLE_HEARTBEAT_SECONDS, _BUSY_HEARTBEAT_SECONDS = 0.8, 0.08
 _MIN_REPORT_INTERVAL_SECONDS = 0.02
 # A whole sentence of float samples can pass gRPC's default limit of 4 MB a message.
 _MAX_MESSAGE_SAMPLES = 256 * 1024
+_SHORTEST_MESSAGE_SECONDS = 0.25
 
 
 class BackendSpeechService(SpeechService):
@@ -43,6 +44,7 @@ class BackendSpeechService(SpeechService):
     async def speak_prepared(self, segment: speech_pb2.PreparedSegment, context: Context) -> None:
         current_record().is_part_of_another = True
         audio_seconds, engine = 0.0, self._host.engine_for(segment)
+        in_hand_at_start = segment.needed_in_ms / 1000 if segment.continues_stream else 0.0
         async with aclosing(self._host.compute(segment, is_routed=True)) as outputs:
             async for output in outputs:
                 if output is Milestone.TAKING_UP_TEXT:
@@ -56,13 +58,23 @@ class BackendSpeechService(SpeechService):
                 if isinstance(output, RawWordTimes):
                     await context.write(_word_times(segment, output))
                     continue
-                for start in range(0, len(output.samples), _MAX_MESSAGE_SAMPLES):
-                    samples = output.samples[start : start + _MAX_MESSAGE_SAMPLES]
+                for samples in _slices(output, in_hand_at_start + audio_seconds):
                     audio = events_pb2.Audio(data=samples.astype("<f4").tobytes())
                     await context.write(speech_pb2.SynthesizeResponse(audio=audio))
                 audio_seconds += output.seconds
         finished = events_pb2.Finished(audio_seconds=audio_seconds)
         await context.write(speech_pb2.SynthesizeResponse(finished=finished))
+
+
+def _slices(audio: RawAudio, seconds_in_hand: float) -> Iterator[Samples]:
+    """None is longer than the audio before it. A message is heard only when all of it has come,
+    and after a pause, TCP no more than doubles what it sends in a round trip."""
+    ahead, start = round(seconds_in_hand * audio.sample_rate), 0
+    shortest = round(_SHORTEST_MESSAGE_SECONDS * audio.sample_rate)
+    while start < len(audio.samples):
+        end = start + min(max(ahead + start, shortest), _MAX_MESSAGE_SAMPLES)
+        yield audio.samples[start:end]
+        start = end
 
 
 def _started(segment: speech_pb2.PreparedSegment, chunk: RawAudio) -> speech_pb2.SynthesizeResponse:

@@ -149,9 +149,10 @@ class Admission:
             offers_of(replica, options, False), Mismatch
         ):
             return None
-        result = decide(options, work, self._survey([replica]))
+        (surveyed,) = self._survey([replica])
+        result = decide(options, work, [surveyed])
         stays = isinstance(result.outcome, ScoredOffer) and fits(result.outcome, options)
-        return result if stays else None
+        return result if stays and not surveyed.is_overdue else None
 
     def _count(self, result: RoutingResult) -> None:
         if isinstance(result.outcome, VoxrouteError):

@@ -143,12 +143,14 @@ def _result(
 
 
 def _preference(options: SpeechOptions, scored: ScoredOffer) -> tuple[float, ...]:
-    """The right accent, likeness to the last voice, quality, the caller's preference, headroom."""
+    """The right accent, likeness to the last voice, quality and the caller's preference. Then,
+    among replicas of one voice, signs of life and headroom."""
     offer, waits_ms = scored.offer, scored.prediction.first_audio_ms + scored.later_ms
     other_gender = options.preferred_gender not in (0, offer.gender)
     other_engine = options.preferred_engine not in ("", scored.replica.catalog.engine)
     unlike = other_gender, other_engine
-    return not offer.right_region, *unlike, -offer.quality, offer.preference, waits_ms
+    voice = not offer.right_region, *unlike, -offer.quality, offer.preference
+    return *voice, scored.surveyed.is_overdue, waits_ms
 
 
 def _pick(

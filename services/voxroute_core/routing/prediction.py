@@ -126,12 +126,13 @@ def predict(surveyed: Surveyed, offer: Offer, options: SpeechOptions, work: Work
     def computing_ms(length: int) -> float:
         return cost.first_audio_base_ms + cost.first_audio_ms_per_unit * length / engine_speed
 
+    # The factors are learnt over all of an engine's replicas, near and far, so not for distance.
     def alone_ms(length: int) -> float:
-        return (replica.round_trip_ms + computing_ms(length)) * idle_factor
+        return replica.network_ms + computing_ms(length) * idle_factor
 
     def now_ms(length: int) -> float:
-        waited = replica.round_trip_ms + (step_ms + pending_ms + computing_ms(length)) * slowdown
-        return max(alone_ms(length), 0.0 if is_idle else waited * busy_factor)
+        waited = (step_ms + pending_ms + computing_ms(length)) * slowdown * busy_factor
+        return max(alone_ms(length), 0.0 if is_idle else replica.network_ms + waited)
 
     limit = replica.segment_limit
     whole = min(work.length, limit)
@@ -153,7 +154,7 @@ def predict(surveyed: Surveyed, offer: Offer, options: SpeechOptions, work: Work
     length, deciding_length = first_length(work.length), first_length(work.deciding_length)
 
     ordinary_ms = alone_ms(min(ORDINARY_LENGTH, limit))
-    turn_ms = _TURNS_AHEAD * (cost.longest_step_ms + ordinary_ms)
+    turn_ms = _TURNS_AHEAD * (cost.longest_step_ms + ordinary_ms - replica.network_ms)
     later_ms = ordinary_ms + turn_ms * _odds(share.of_others)
     deciding_ms, own_ms = now_ms(deciding_length) + prepare_ms, alone_ms(deciding_length)
     tolerated_load = None

@@ -1,5 +1,6 @@
 """The snapshot that the policy decides over."""
 
+import math
 import time
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ class Replica:
     cpu_pools: Mapping[str, float] = field(default_factory=dict)
     round_trip_ms: float = 0.0
     reported_at: float = field(default_factory=lambda: time.monotonic())
+    next_report_by: float = math.inf
 
     @property
     def ready(self) -> bool:
@@ -33,6 +35,11 @@ class Replica:
     def goes_on(self) -> bool:
         """It speaks for streams that it already has."""
         return self.state not in (backend_pb2.BACKEND_STATE_DOWN, backend_pb2.BACKEND_STATE_LOADING)
+
+    @property
+    def network_ms(self) -> float:
+        """Of a first audio. After a pause TCP starts slowly, and takes a second trip to send it."""
+        return 2 * self.round_trip_ms
 
     @cached_property
     def pool(self) -> Hashable:
@@ -134,6 +141,8 @@ class Surveyed:
     """Its part of the calls whose own replica has gone, in lanes."""
     calibration: tuple[float, float] = (1.0, 1.0)
     """What to multiply a prediction by when it is idle, and when it is not."""
+    is_overdue: bool = False
+    """It has missed a report, which is the first sign of a freeze or a partition."""
 
     @property
     def load(self) -> Load:

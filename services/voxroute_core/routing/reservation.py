@@ -57,7 +57,8 @@ class Reservation:
             return None
         pending_ms = 0.0
         if is_speaking and demand.is_starting:
-            pending_ms = chosen.prediction.first_audio_ms - chosen.prediction.queue_ms
+            waiting_ms = chosen.prediction.queue_ms + chosen.replica.network_ms
+            pending_ms = chosen.prediction.first_audio_ms - waiting_ms
             if chosen.replica.catalog.capabilities.prepares_aside:
                 pending_ms -= chosen.prediction.prepare_ms
         return backend_pb2.StreamLoad(

@@ -1,6 +1,9 @@
 """Keeps retries from making a bad hour worse."""
 
+import asyncio
 import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
 
 import grpc
 from cachetools import TTLCache
@@ -10,10 +13,32 @@ from voxroute import VoxrouteError
 BACKENDS_FAULT = (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNAVAILABLE)
 _MOST_SAVED, _EARNED_PER_SEGMENT = 20.0, 0.1
 _SUSPICION_SECONDS, _QUARANTINE_SECONDS, _MAX_TEXTS = 60, 300, 4096
+_RECONNECT_SECONDS = 0.5
 
 
-class LostOnTextError(VoxrouteError):
-    """A backend died in the moment in which its engine took up the segment's text."""
+class Loss:
+    """The end of a connection to a backend. It is a death, until the same process answers again."""
+
+    def __init__(self) -> None:
+        self._is_back = asyncio.Event()
+
+    @property
+    def is_death(self) -> bool:
+        return not self._is_back.is_set()
+
+    def note_return(self) -> None:
+        self._is_back.set()
+
+    async def chance_to_return(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._is_back.wait(), _RECONNECT_SECONDS)
+
+
+class LostError(VoxrouteError):
+    def __init__(self, message: str, loss: Loss, *, on_text: bool) -> None:
+        """`on_text` is in the moment in which the backend's engine took up the segment's text."""
+        super().__init__(grpc.StatusCode.UNAVAILABLE, message, "BACKEND_LOST")
+        self.loss, self.on_text = loss, on_text
 
 
 class Retries:
@@ -21,8 +46,8 @@ class Retries:
 
     def __init__(self) -> None:
         self._saved = _MOST_SAVED
-        self._suspects: TTLCache[bytes, None] = TTLCache(_MAX_TEXTS, _SUSPICION_SECONDS)
-        self._deadly: TTLCache[bytes, None] = TTLCache(_MAX_TEXTS, _QUARANTINE_SECONDS)
+        self._suspects: TTLCache[bytes, Loss] = TTLCache(_MAX_TEXTS, _SUSPICION_SECONDS)
+        self._deadly: TTLCache[bytes, Sequence[Loss]] = TTLCache(_MAX_TEXTS, _QUARANTINE_SECONDS)
 
     def count_success(self, text: str) -> None:
         self._saved = min(_MOST_SAVED, self._saved + _EARNED_PER_SEGMENT)
@@ -34,20 +59,27 @@ class Retries:
         self._saved -= affordable
         return affordable
 
-    def suspect(self, text: str) -> None:
-        """It may have killed a backend. A second time is proof enough."""
-        if self.is_suspect(text):
-            self.quarantine(text)
-        self._suspects[_digest(text)] = None
+    def suspect(self, text: str, loss: Loss) -> None:
+        """It may have killed a backend. A second death is proof enough."""
+        earlier = self._suspects.get(_digest(text))
+        if earlier and earlier.is_death and earlier is not loss:
+            self.quarantine(text, [earlier, loss])
+        self._suspects[_digest(text)] = loss
 
     def is_suspect(self, text: str) -> bool:
-        return bool(self._suspects) and _digest(text) in self._suspects
+        loss = self._suspects.get(_digest(text)) if self._suspects else None
+        return loss is not None and loss.is_death
 
-    def quarantine(self, text: str) -> None:
-        self._deadly[_digest(text)] = None
+    def quarantine(self, text: str, deaths: Sequence[Loss]) -> None:
+        """It ends early if one of them turns out to be no death."""
+        self._deadly[_digest(text)] = deaths
+
+    def is_deadly(self, text: str) -> bool:
+        losses = self._deadly.get(_digest(text)) if self._deadly else None
+        return losses is not None and all(loss.is_death for loss in losses)
 
     def refuse_deadly(self, text: str) -> None:
-        if self._deadly and _digest(text) in self._deadly:
+        if self.is_deadly(text):
             raise deadly_text_error(
                 "two backends died while speaking this text, so it is refused for "
                 f"{_QUARANTINE_SECONDS} s"

@@ -1,6 +1,7 @@
 """The replicas as the server that decides sees them."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -34,13 +35,14 @@ def survey(
         pool: _shared(pool, cores, members[pool], speaker.own_cores(pool))
         for pool, cores in sizes.items()
     }
-    displaced = _displaced(fleet, speaker)
+    displaced, now = _displaced(fleet, speaker), time.monotonic()
     return [
         Surveyed(
             known[report.address],
             shared_cores=[shared[pool] for pool in report.cpu_pools],
             displaced=displaced[report.address],
             calibration=calibration.of(report.catalog.engine),
+            is_overdue=now > report.next_report_by,
         )
         for report in reports
     ]

@@ -100,7 +100,7 @@ class SegmentDispatcher:
                     await self._attempt(excerpt, prepared, failover)
                 except VoxrouteError as error:
                     said = self._whole_words(said, began)
-                    self._move(failover, error, excerpt, said)
+                    await self._move(failover, error, excerpt, prepared.resume_word, said)
                     timeline.rewind(0)
                 else:
                     said = timeline.placed
@@ -129,7 +129,7 @@ class SegmentDispatcher:
                     if error.reason not in CAUSES:  # Such as babble after the last word.
                         raise
                     return self._assembler.end_early(self._paced(piece))
-                voice_changed = self._move(failover, error, piece, said)
+                voice_changed = await self._move(failover, error, piece, prepared.resume_word, said)
             # The same voice gets the whole piece, and so the same intonation.
             timeline.rewind(said if voice_changed else 0)
             if voice_changed:
@@ -164,10 +164,12 @@ class SegmentDispatcher:
                 watched, resumes = watchdog.watched(output), prepared.resume_word > 0
                 await self._assembler.play(self._paced(piece), watched, resumes=resumes)
 
-    def _move(self, failover: Failover, error: VoxrouteError, piece: Segment, said: int) -> bool:
+    async def _move(
+        self, failover: Failover, error: VoxrouteError, piece: Segment, said_before: int, said: int
+    ) -> bool:
         """Says whether the voice has changed."""
         voice = self._placement.reservation.chosen.offer.voice
-        failover.move(error, piece.text)
+        await failover.move(error, piece.text, got_further=said > said_before)
         chosen = self._placement.reservation.chosen
         rerouted = events_pb2.Rerouted(
             cause=error.to_failure(),

@@ -1,10 +1,11 @@
 """Whether a piece of text is tried again after its backend failed, and where."""
 
+import math
 import time
 
 from voxroute import VoxrouteError
 from voxroute_core.routing.prediction import ScoredOffer
-from voxroute_core.routing.retries import BACKENDS_FAULT, LostOnTextError, deadly_text_error
+from voxroute_core.routing.retries import BACKENDS_FAULT, Loss, LostError, deadly_text_error
 from voxroute_core.stream.context import ServerContext
 from voxroute_core.stream.placement import Placement
 from voxroute_core.telemetry.call_record import current_record
@@ -28,38 +29,43 @@ class Failover:
         self._server = server
         self._retries = server.admission.retries
         self._tried: set[str] = set()
+        self._cut_off_at: dict[str, float] = {}
+        """Of those that were lost or stalled, which need have nothing to do with the text."""
         self._failures = 0
-        self._deaths = 0
+        self._losses: set[Loss] = set()
         """Of backends that were up when they were sent it."""
-        self._sure_deaths = 0
+        self._sure_losses: set[Loss] = set()
         """Of those that reported after that, and so had not died already."""
         self._was_up, self._sent_at = False, 0.0
 
     def begin_attempt(self, text: str) -> None:
         """Raises if the text is too dangerous to send."""
         self._retries.refuse_deadly(text)
-        self._was_up = self._placement.leave_if_not_ready(self._tried)
+        self._was_up = self._placement.leave_if_not_ready(self._ruled_out())
         self._spare_last_replica(text, self._placement.reservation.chosen)
         self._tried.add(self._placement.reservation.address)
+        self._cut_off_at.pop(self._placement.reservation.address, None)
         self._sent_at = time.monotonic()
 
     def can_move(self, may_change_voice: bool) -> bool:
         return self._failures + 1 < _MAX_FAILURES and bool(
-            self._placement.successor(self._tried, may_change_voice=may_change_voice)
+            self._placement.successor(self._ruled_out(), may_change_voice=may_change_voice)
         )
 
-    def move(self, error: VoxrouteError, text: str) -> None:
-        """Moves the stream after a failed attempt, or raises."""
+    async def move(self, error: VoxrouteError, text: str, *, got_further: bool) -> None:
+        """Moves the stream after a failed attempt, which may have said more words, or raises."""
         reservation, cause = self._placement.reservation, CAUSES.get(error.reason, "failed")
         if cause == "failed" and error.code not in BACKENDS_FAULT:
             raise error
-        if cause == "lost" and self._was_up:
-            self._count_death(error, text)
+        if is_cut_off := cause in ("lost", "stalled"):
+            self._cut_off_at[reservation.address] = time.monotonic()
+        if isinstance(error, LostError) and self._was_up:
+            await self._count_loss(error, text)
         if cause == "stalled":
             self._server.speaker.report_stall(reservation.address)
-        self._failures += cause != "refused"
+        self._failures += cause == "failed" or (is_cut_off and not got_further)
         successor = self._failures < _MAX_FAILURES and self._placement.successor(
-            self._tried, may_change_voice=True
+            self._ruled_out(), may_change_voice=True, was_refused=cause == "refused"
         )
         # One death or freeze cuts off many streams at once, and they all deserve their retry.
         if not successor or (cause == "failed" and not self._retries.spend()):
@@ -69,23 +75,39 @@ class Failover:
         current_record().failovers += 1
         self._placement.move(successor)
 
-    def _count_death(self, error: VoxrouteError, text: str) -> None:
-        replica = self._placement.replica
-        self._deaths += 1
-        self._sure_deaths += bool(replica and replica.reported_at > self._sent_at)
-        if isinstance(error, LostOnTextError):
-            self._retries.suspect(text)
-        if self._sure_deaths >= _MAX_DEATHS or self._deaths > _MAX_DEATHS:
-            self._retries.quarantine(text)
-        self._retries.refuse_deadly(text)
+    def _ruled_out(self) -> set[str]:
+        """Those that were tried, unless they were cut off and have come back since."""
+        if not self._cut_off_at:
+            return self._tried
+        return self._tried - {
+            r.address
+            for r in self._server.speaker.replicas()
+            if r.ready and r.reported_at > self._cut_off_at.get(r.address, math.inf)
+        }
+
+    async def _count_loss(self, error: LostError, text: str) -> None:
+        replica, retries = self._placement.replica, self._retries
+        self._losses.add(error.loss)
+        if replica and replica.reported_at > self._sent_at:
+            self._sure_losses.add(error.loss)
+        if error.on_text:
+            retries.suspect(text, error.loss)
+        for losses, enough in (self._sure_losses, _MAX_DEATHS), (self._losses, _MAX_DEATHS + 1):
+            if len(deaths := [loss for loss in losses if loss.is_death]) >= enough:
+                retries.quarantine(text, deaths)
+        engine = self._placement.reservation.engine
+        if retries.is_deadly(text) or (retries.is_suspect(text) and len(self._others(engine)) < 2):
+            await error.loss.chance_to_return()  # A mere reset must not end the call.
+        retries.refuse_deadly(text)
 
     def _spare_last_replica(self, text: str, taker: ScoredOffer) -> None:
-        """The stream's own replica never counts as another: its death may not be reported yet."""
-        if self._retries.is_suspect(text) and not any(
-            r.ready and r.catalog.engine == taker.replica.catalog.engine
-            for r in self._server.speaker.replicas()
-            if r.address not in (self._placement.reservation.address, taker.replica.address)
-        ):
+        engine, address = taker.replica.catalog.engine, taker.replica.address
+        if self._retries.is_suspect(text) and not self._others(engine) - {address}:
             raise deadly_text_error(
                 "a backend has just died on taking up this text, so the last one is not given it"
             )
+
+    def _others(self, engine: str) -> set[str]:
+        """Never the stream's own replica, whose death may not be reported yet."""
+        replicas, own = self._server.speaker.replicas(), self._placement.reservation.address
+        return {r.address for r in replicas if r.ready and r.catalog.engine == engine} - {own}

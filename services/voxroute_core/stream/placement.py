@@ -157,17 +157,20 @@ class Placement:
         replica = self.replica
         if replica and replica.ready:
             return True
-        if successor := self._same_voice(tried):
+        if successor := self._same_voice(tried, keeps_place=False):
             self.move(successor)
         return bool(successor or (replica and replica.goes_on))
 
-    def successor(self, tried: Collection[str], *, may_change_voice: bool) -> ScoredOffer | None:
-        successor = self._same_voice(tried)
+    def successor(
+        self, tried: Collection[str], *, may_change_voice: bool, was_refused: bool = False
+    ) -> ScoredOffer | None:
+        """A stream that has been let in is not turned away for load because its backend failed."""
+        successor = self._same_voice(tried, keeps_place=not was_refused)
         # Nobody has heard a voice that the server chose for a new stream, so it is no loss.
         is_unheard = not (self.has_spoken or self.options.voice)
         if successor or not (self.options.may_change_voice and (may_change_voice or is_unheard)):
             return successor
-        return self._best(None, tried)
+        return self._best(None, tried, keeps_place=not was_refused)
 
     def _options_for(self, role: Role, options: SpeechOptions) -> SpeechOptions:
         wanted = self._voices.options_for(role, options, self._admission)
@@ -186,15 +189,18 @@ class Placement:
         self.options, self.role = options, role
         return result.outcome, result.decision, left
 
-    def _same_voice(self, tried: Collection[str]) -> ScoredOffer | None:
-        return self._best(VoiceId.parse(self.reservation.chosen.offer.voice), tried)
+    def _same_voice(self, tried: Collection[str], *, keeps_place: bool) -> ScoredOffer | None:
+        voice = VoiceId.parse(self.reservation.chosen.offer.voice)
+        return self._best(voice, tried, keeps_place=keeps_place)
 
-    def _best(self, voice: VoiceId | None, tried: Collection[str]) -> ScoredOffer | None:
+    def _best(
+        self, voice: VoiceId | None, tried: Collection[str], *, keeps_place: bool
+    ) -> ScoredOffer | None:
         options = replace(
             self.options,
             voice=voice,
             preferred_gender=self.reservation.chosen.offer.gender,
-            admitted=self.options.admitted or self.has_spoken,
+            admitted=keeps_place or self.options.admitted or self.has_spoken,
             strict=self.options.strict and not self.has_spoken,
         )
         with self._unreserved():  # Or it would count twice on shared cores.

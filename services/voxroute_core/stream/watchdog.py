@@ -17,11 +17,13 @@ from voxroute_core.routing.replica import Surveyed
 from voxroute_core.stream.placement import Placement
 
 # A busy backend reports ten times a second, so one that is silent this long is frozen or cut off.
-SILENCE_SECONDS = 0.35
+SILENCE_SECONDS = 0.25
+# TCP starts slowly after a pause, and reports wait behind the audio.
+_ROUND_TRIPS_A_MESSAGE = 3
 # One that still reports may only be busy. It has this many times as long as predicted.
 _PATIENCE = 3
 # A change of voice is heard, so it takes this many times the evidence.
-_RELUCTANCE = 3
+_RELUCTANCE = 4
 _CHECK_SECONDS = 0.05
 _SECONDS_PER_UNIT = 0.08
 
@@ -101,7 +103,8 @@ class Watchdog:
         replica, offer = self._placement.replica, reservation.chosen.offer
         reported_at = replica.reported_at if replica else now  # One that has left is not followed.
         late = min(now - self._output_at, self._playback.seconds_overdue())
-        silent = now - max(self._output_at, reported_at)
+        in_transit = _ROUND_TRIPS_A_MESSAGE * reservation.chosen.replica.round_trip_ms / 1000
+        silent = now - max(self._output_at, reported_at) - in_transit
         if late <= 0 and self._output_at > self._began_at:  # Spares the prediction below.
             return silent / SILENCE_SECONDS
         if replica is None or offer.cost_profile not in replica.costs:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import grpc
 import pytest
 
@@ -333,3 +335,18 @@ def test_an_alias_keeps_its_gender_unless_that_would_refuse_the_request():
     assert (late.chosen.voice, late.over_budget) == ("fine/en-US", True)
     assert decision([male, female], strict=True, **asked).chosen.voice == "quick/en-US"
     assert decision([too_slow, female], **asked).chosen.voice == "quick/en-US"
+
+
+@pytest.mark.parametrize("busy", [0, 0.2])
+def test_what_was_learnt_of_near_replicas_does_not_shorten_a_round_trip(busy):
+    near = replica("fine", 80, 100, busy=busy)
+    both = [Surveyed(r, calibration=(0.5, 0.5)) for r in (near, replace(near, round_trip_ms=100))]
+    first, second = decide(SpeechOptions(language="en"), Work(), both).decision.candidates
+    assert second.prediction.first_audio_ms - first.prediction.first_audio_ms == pytest.approx(200)
+
+
+def test_a_missed_report_decides_between_replicas_but_not_between_voices():
+    overdue = Surveyed(replica("fine", 80, 100, address="overdue"), is_overdue=True)
+    for other, chosen in (FINE, "fine"), (QUICK, "overdue"):
+        decided = decide(SpeechOptions(language="en"), Work(), [overdue, Surveyed(other)])
+        assert decided.decision.chosen.address == chosen

@@ -8,7 +8,7 @@ export UV
 # Tests start hundreds of processes, and each would compile torch and the rest anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup environments test-tools chromium firefox demo test test-typescript stubs-typescript bundle-typescript test-frameworks test-playground test-corpus test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench bench-avx2 chaos simulate test-chaos lint format reference stubs stubs-go test-go released-contract calibrate homographs
+.PHONY: setup environments test-tools chromium firefox network-tools demo test test-typescript stubs-typescript bundle-typescript test-frameworks test-playground test-corpus test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench bench-avx2 chaos simulate test-chaos lint format reference stubs stubs-go test-go released-contract calibrate homographs
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -26,7 +26,7 @@ EXTRAS_kokoro := kokoro-torch kokoro-mlx
 
 environments: setup $(ENVIRONMENTS:%=.venv-%/.installed) ## Create an environment for every engine
 
-test-tools: environments chromium firefox build/deploy-tools/.installed $(TYPESCRIPT)/node_modules/.installed \
+test-tools: environments chromium firefox network-tools build/deploy-tools/.installed $(TYPESCRIPT)/node_modules/.installed \
 	$(foreach name,chat frameworks languages,.venv-$(name)/.installed) ## Install what the other suites need
 
 test-engines: environments ## Run the conformance suite on every engine and runtime
@@ -83,6 +83,11 @@ firefox: ## Install Firefox with apt, and PulseAudio to give it a speaker, if th
 		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends firefox-esr pulseaudio; } \
 		|| { echo "These tests need Firefox and PulseAudio on the PATH. On Debian: sudo apt-get install firefox-esr pulseaudio"; exit 1; }
 
+network-tools: ## Install with apt what faults between machines need, if it is missing
+	@which ip ss nft nsenter vde_switch wirefilter >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends iproute2 nftables util-linux vde-switch vde-wirefilter; } \
+		|| echo "Faults between machines need root, and on Debian: apt-get install iproute2 nftables vde-switch vde-wirefilter"
+
 test-deploy: setup build/deploy-tools/.installed ## Test the chart, the alerts and the dashboard
 	PATH="$(CURDIR)/build/deploy-tools/bin:$$PATH" $(BIN)/pytest -m deploy
 
@@ -107,13 +112,13 @@ bench-avx2: setup .venv-peers/.installed ## Measure speed and capacity with ever
 	mkdir -p build && $(CC) -O2 -shared -fPIC -o build/avx2_only.so tests/benchmarks/avx2_only.c
 	LD_PRELOAD="$(CURDIR)/build/avx2_only.so" $(BIN)/python -m tests.benchmarks $(or $(ONLY),speed streams)
 
-chaos: setup ## Put real servers through conversations, faults and overload; run nothing else meanwhile
+chaos: setup network-tools ## Put real servers through conversations, faults and overload; run nothing else meanwhile
 	$(BIN)/python -m tests.chaos $(ONLY)
 
 simulate: setup ## Run admission and scheduling on a virtual clock, up to 10,000 conversations
 	$(BIN)/python -m tests.simulation $(ONLY)
 
-test-chaos: setup ## Run the same briefly, and judge the outcomes but not the timings
+test-chaos: setup network-tools ## Run the same briefly, and judge the outcomes but not the timings
 	$(BIN)/python -m tests.chaos --short $(ONLY)
 
 lint: setup ## Check style, types, imports, the protos, and the generated stubs and reference

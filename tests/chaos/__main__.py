@@ -5,9 +5,38 @@ import os
 from functools import partial
 
 from tests.benchmarks.runner import main
-from tests.chaos import bulk, conversations, faults, predictions, rolling, router, soak, traffic
+from tests.chaos import (
+    bulk,
+    conversations,
+    delay,
+    faults,
+    partition,
+    predictions,
+    rolling,
+    router,
+    soak,
+    traffic,
+)
 from tests.chaos.callers import Setup, on_stack
+from tests.chaos.cluster import on_cluster
 from voxroute_core.base.cpus import usable_cpus
+
+
+def between_machines(short):
+    def on_hosts(*parts, engine="piper", replicas=2, threads=1):
+        return partial(on_cluster, parts, short, engine, replicas=replicas, threads=threads)
+
+    def mixed(plan):
+        return partial(faults.mixed_faults, plan)
+
+    if short:
+        return {"faults": on_hosts(delay.delay, partition.partitions, mixed(faults.SHORT))}
+    return {
+        "delay": on_hosts(delay.delay),
+        "partition": on_hosts(partition.partitions),
+        "faults": on_hosts(mixed(faults.PIPER), replicas=5),
+        "kokoro-faults": on_hosts(mixed(faults.KOKORO), engine="kokoro", threads=2),
+    }
 
 
 def scenarios(setup):
@@ -26,7 +55,7 @@ def scenarios(setup):
         **on_piper,
         "bulk": on_default_stack(bulk.SCENARIOS.values()),
         "predictions": on_default_stack([predictions.predictions]),
-        "faults": partial(faults.run, setup.short),
+        **between_machines(setup.short),
         "rolling": partial(rolling.run, setup.short),
         "router": partial(router.run, setup.short),
         "soak": partial(soak.run, setup.short),

@@ -1,105 +1,173 @@
-"""Kills and freezes a backend while it computes a segment, with a spare replica up."""
+"""Strikes one backend after another in mid-segment, while many streams play.
+
+Each fault follows the first audio of a new stream, when its listener has least in hand.
+"""
 
 import asyncio
+import math
 import random
-import signal
+import time
 from collections import defaultdict
-from itertools import cycle
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
-import voxroute
 from tests.benchmarks.common import SENTENCES, Result
-from tests.chaos.common import QUIET, Listener, all_ready
-from tests.support.conversations import of_kind
-from tests.support.servers import Heard, eventually
-from tests.support.unhurried import unhurried_stack
-from tests.support.whisper import edit_distance, transcribe, words
-from voxroute.cli.stack import LocalStack
+from tests.chaos.callers import sleep_until
+from tests.chaos.speech import Speech, completeness, transcribed
+from tests.chaos.strikes import FAULTS, GRACEFUL_STOP
+from tests.support.servers import eventually
+from voxroute.cli.bench.turn import UNHEARD_GAP_MS
 
-FAULTS = {"kills": (signal.SIGKILL, 300), "freezes": (signal.SIGSTOP, 800)}
-
-
-async def listen_through_fault(client, stack, text, fault, chance):
-    """None if the segment was computed before the fault could land."""
-
-    async def admits():
-        return (await client.route(text)).chosen
-
-    await eventually(admits, 120)  # One that restarted beside other work measures again.
-    candidate = (await client.route(text)).candidates[0]
-    alone_seconds = candidate.real_time_factor * len(text) / 16
-    listener = Listener()
-    following = asyncio.create_task(listener.follow(client.synthesize(text)))
-    await eventually(lambda: listener.runs_dry_at or following.done())
-    await asyncio.sleep(chance.uniform(0, 0.7 * alone_seconds))
-    if following.done():
-        return listener if listener.error else None
-    (victim,) = [
-        c for c in stack.children if c.address == listener.events[0].decision.chosen.address
-    ]
-    victim.process.send_signal(fault)
-    await following
-    if fault is signal.SIGKILL:
-        victim.process.wait()
-        stack.restart(victim)
-        await asyncio.sleep(0.2)
-    else:
-        victim.process.send_signal(signal.SIGCONT)
-    await all_ready(client)
-    landed = listener.error or of_kind(listener.events, voxroute.Rerouted)
-    return listener if landed or len(timed_words(listener)) < len(words(text)) else None
+GAP_TARGET_MS = 500
+SEED = 6
+# A stream that has not been moved by then had all of its segment before the fault.
+_MISSED_AFTER_SECONDS = 3
+# Some outlast the 5 s after which a router gives up a connection.
+_LONG_SHARE, _LONG_SECONDS, _USUAL_SECONDS = 0.04, 6, 0.8
 
 
-def timed_words(heard):
-    return [word for event in of_kind(heard.events, voxroute.WordTimes) for word in event.words]
+@dataclass(frozen=True)
+class Plan:
+    faults: int
+    interval_seconds: float
+    conversations: int
+    other_callers: int
+    """They call at times of their own, so also while a fault has yet to be noticed."""
+    transcribed: int
+    """Of the streams that were hit, the first of each kind of fault in turn."""
 
 
-def judged(name, outcomes, wanted, target_ms):
-    whole = [(text, heard) for text, heard in outcomes if not heard.error]
-    lost = repeated = misheard = 0
-    for text, heard in whole:
-        timed, written = timed_words(heard), words(text)
-        said = words(transcribe(Heard(heard.events).samples))
-        # Whisper may write two words as one.
-        lost += max(0, len(written) - len(timed), len(written) - len(said) - 1)
-        misheard += edit_distance(written, said)
-        for moved in of_kind(heard.events, voxroute.Rerouted):
-            again = [w for w in timed if w.text_start >= moved.text_start]
-            repeated = max(repeated, sum(w.start_seconds < moved.at_seconds for w in again))
-    median_ms, gap_ms = 1000 * np.quantile([heard.longest_gap for _, heard in whole], [0.5, 0.95])
-    failed, count = len(outcomes) - len(whole), sum(len(words(text)) for text, _ in whole)
+PIPER = Plan(1000, 0.75, conversations=6, other_callers=2, transcribed=40)
+KOKORO = Plan(40, 3.0, conversations=1, other_callers=0, transcribed=8)
+SHORT = Plan(len(FAULTS), 1.0, conversations=1, other_callers=1, transcribed=2)
+
+
+class Run:
+    def __init__(self, cluster, plan):
+        self.speeches, self.playing_at_strikes = [], []
+        self.landed = defaultdict(list)
+        """By the kind of fault, the streams that it was aimed at and made leave their backend."""
+        self._cluster, self._plan = cluster, plan
+        self._chance = random.Random(SEED)
+        self._well = set(cluster.backends)
+        self._idle_conversations = []
+        self._playing = 0
+        self._tasks = asyncio.TaskGroup()
+        self._is_over = False
+
+    async def run(self):
+        plan, client = self._plan, self._cluster.client
+        async with AsyncExitStack() as calls:
+            for _ in range(plan.conversations):
+                conversation = await calls.enter_async_context(client.converse(paced=True))
+                self._idle_conversations.append(conversation)
+            async with self._tasks:
+                for number in range(plan.other_callers):
+                    self._tasks.create_task(self._keep_calling(random.Random(SEED + 1 + number)))
+                await self._keep_striking()
+                self._is_over = True
+
+    async def _keep_striking(self):
+        """Every kind comes first, and then the mix, until enough have landed."""
+        plan, weights = self._plan, [fault.percent for fault in FAULTS]
+        faults = [*FAULTS, *self._chance.choices(FAULTS, weights, k=2 * plan.faults + 10)]
+        for fault in faults:
+            if self.count_landed >= plan.faults:
+                return
+            await eventually(lambda: len(self._well) > 1, 120)
+            due = time.monotonic() + plan.interval_seconds
+            await self._aim(fault, random.Random(self._chance.random()))
+            await sleep_until(due)
+
+    async def _aim(self, fault, chance):
+        # A draining backend finishes its segment, so only a stream with more to say must leave it.
+        sentences = 3 if fault is GRACEFUL_STOP else chance.choice([1] * 7 + [2])
+        target = Speech(" ".join(chance.sample(SENTENCES, sentences)))
+        self._tasks.create_task(self._play(target, as_turn=chance.random() < 0.5))
+        await target.is_heard.wait()
+        await asyncio.sleep(chance.uniform(0, 0.04))
+        if target.has_moved.is_set():  # An earlier fault has met it, or it was refused.
+            return
+        if (backend := self._cluster.backend_at(target.chosen.address)) in self._well:
+            self._well.remove(backend)
+            self._tasks.create_task(self._strike(fault, backend, target, chance))
+
+    async def _strike(self, fault, backend, target, chance):
+        self.playing_at_strikes.append(self._playing)
+        async with fault.strike(self._cluster, backend):
+            if fault is not GRACEFUL_STOP:  # No event tells of a move between segments.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(target.has_moved.wait(), _MISSED_AFTER_SECONDS)
+            if fault is GRACEFUL_STOP or target.moves or target.listener.error:
+                self.landed[fault].append(target)
+            if fault.lasts:
+                is_long = chance.random() < _LONG_SHARE
+                await asyncio.sleep(_LONG_SECONDS if is_long else chance.uniform(0, _USUAL_SECONDS))
+        await self._cluster.until_ready(backend)
+        self._well.add(backend)
+
+    async def _keep_calling(self, chance):
+        while not self._is_over:
+            await asyncio.sleep(chance.uniform(0, 1))
+            await self._play(Speech(" ".join(chance.sample(SENTENCES, 2))), as_turn=False)
+
+    async def _play(self, speech, *, as_turn):
+        self.speeches.append(speech)
+        self._playing += 1
+        if as_turn and self._idle_conversations:
+            conversation = self._idle_conversations.pop(0)
+            await speech.take_turn(conversation)
+            self._idle_conversations.append(conversation)
+        else:
+            await speech.synthesize(self._cluster.client)
+        self._playing -= 1
+        if speech not in self.to_transcribe():
+            speech.forget_audio()
+
+    def to_transcribe(self):
+        in_turn = chain.from_iterable(zip_longest(*self.landed.values()))
+        return list(islice(filter(None, in_turn), self._plan.transcribed))
+
+    @property
+    def count_landed(self):
+        return sum(map(len, self.landed.values()))
+
+
+def _gaps(speeches):
+    if not (gaps := [speech.gap_ms for speech in speeches]):
+        return "no streams", math.inf
+    median, p95 = np.quantile(gaps, [0.5, 0.95])
+    return f"p50 {median:.0f} ms, p95 {p95:.0f} ms, worst {max(gaps):.0f} ms", p95
+
+
+async def mixed_faults(plan, cluster):
+    run, began = Run(cluster, plan), time.monotonic()
+    await run.run()
+    landed, minutes = run.count_landed, (time.monotonic() - began) / 60
     yield Result(
-        f"{name} ({len(outcomes)})",
-        f"{failed} failed, {lost} words lost, at most {repeated} repeated; Whisper differs in "
-        f"{misheard} of {count} words",
-        "0, 0, 1",
-        len(whole) == wanted and not lost and repeated <= 1,
+        f"Mixed faults on {cluster.backends[0].server.name.title()}",
+        f"{landed} of {len(run.playing_at_strikes)} made their stream move, in {minutes:.1f} "
+        f"minutes, with a median of {np.median(run.playing_at_strikes):.0f} streams playing",
+        str(plan.faults),
+        landed >= plan.faults,
     )
-    gaps = f"p50 {median_ms:.0f} ms, p95 {gap_ms:.0f} ms"
-    yield Result("The same, gap", gaps, f"{target_ms} ms", gap_ms < target_ms, timed=True)
-
-
-async def measure(stack, each):
-    chance, texts, outcomes = random.Random(6), cycle(SENTENCES), defaultdict(list)
-    async with voxroute.connect(stack.children[-1].address) as client:
-        for name, (fault, _) in FAULTS.items():
-            for _ in range(3 * each + 10):
-                text = next(texts)
-                if heard := await listen_through_fault(client, stack, text, fault, chance):
-                    outcomes[name].append((text, heard))
-                if len(outcomes[name]) == each:
-                    break
-    return outcomes
-
-
-def run(short):
-    each = 2 if short else 25
-    # Kokoro may be too slow for live speech on a busy machine.
-    for engine in ["piper"] if short else ["piper", "kokoro"]:
-        # A fast machine would finish most segments first, and a short run has few tries.
-        with unhurried_stack(engine, QUIET) if short else LocalStack(QUIET) as stack:
-            stack.start([engine] * 2)
-            outcomes = asyncio.run(measure(stack, each))
-        for name, (_, target_ms) in FAULTS.items():
-            yield from judged(f"{engine.title()}, {name}", outcomes[name], each, target_ms)
+    yield completeness("The same, all streams", run.speeches)
+    refused = sum(speech.listener.was_refused and not speech.chosen for speech in run.speeches)
+    yield Result("The same, new calls refused", str(refused), "0", not refused, timed=True)
+    hit = {speech for speech in run.speeches if speech.moves}.union(run.landed[GRACEFUL_STOP])
+    measured, p95 = _gaps(hit)
+    name, target = f"Gap of the {len(hit)} streams that were hit", f"p95 {GAP_TARGET_MS} ms"
+    yield Result(name, measured, target, p95 < GAP_TARGET_MS, timed=True)
+    for fault in FAULTS:
+        targets = run.landed[fault]
+        yield Result(f"The same, {fault.name} ({len(targets)})", _gaps(targets)[0])
+    beside = hit.difference(*run.landed.values())
+    yield Result(f"The same, by a fault aimed at another ({len(beside)})", _gaps(beside)[0])
+    others = [speech for speech in run.speeches if speech not in hit]
+    broken = sum(speech.gap_ms >= UNHEARD_GAP_MS for speech in others)
+    yield Result(f"Gap of the other {len(others)}", f"{broken} had one; {_gaps(others)[0]}")
+    whole = [speech for speech in run.to_transcribe() if speech.has_audio]
+    yield await transcribed("Whisper, on streams that were hit", whole)

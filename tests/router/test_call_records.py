@@ -199,17 +199,22 @@ async def test_a_refused_call_has_a_record_and_uses_nothing(site):
     assert await site.usage("alice") == [0, 0]
 
 
-async def test_a_call_that_is_dropped_counts_what_was_sent(site):
-    # Wyoming learns that its client has left only when it next writes.
-    for count, client in enumerate([c for c in PROTOCOLS if c is not over_wyoming], 1):
-        site.engine.hold()
-        site.engine.permits.release()
-        async with aclosing(client(site, BOB, "tone/tone")) as sizes:
-            received = await anext(sizes) / BYTES_PER_SECOND
-        record = (await site.records(count))[-1]
-        assert_has(record, key="bob", status="CANCELLED", characters=len(TEXT))
-        assert received <= record["audio_seconds"] + 1e-5 < 0.5
-        site.engine.let_go()
+# Wyoming learns that its client has left only when it next writes.
+@pytest.mark.parametrize("client", [client for client in PROTOCOLS if client is not over_wyoming])
+async def test_a_call_that_is_dropped_counts_what_was_sent(site, client):
+    site.engine.hold()
+    site.engine.permits.release()
+    async with aclosing(client(site, BOB, "tone/tone")) as sizes:
+        received = await anext(sizes) / BYTES_PER_SECOND
+    (record,) = await site.records(1)
+    assert_has(record, key="bob", status="CANCELLED", characters=len(TEXT))
+    assert received <= record["audio_seconds"] + 1e-5 < 0.5
+
+
+async def test_a_text_that_is_cut_short_counts_as_far_as_it_was_spoken(site):
+    reached = "This is said. Then explode loudly."
+    await refusal(spoken(site.router, reached + " Never said." * 50, api_key=ALICE))
+    assert_has((await site.records(1))[0], reason="ENGINE_FAILED", characters=len(reached))
 
 
 async def test_only_the_turns_that_were_spoken_count(site):

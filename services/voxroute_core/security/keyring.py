@@ -5,7 +5,6 @@ import hmac
 from pathlib import Path
 
 import grpc
-import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from voxroute import VoxrouteError
@@ -14,6 +13,7 @@ from voxroute_core.security.reloading import Reloading
 from voxroute_core.security.tokens import Signer, identify_token, not_granted
 from voxroute_core.settings.api_key import ApiKey
 from voxroute_core.settings.server import AccessSettings
+from voxroute_core.settings.yaml_text import parse_yaml
 
 
 class Keyring:
@@ -90,14 +90,10 @@ def _digest(secret: str) -> bytes:
 def _read_keys(file: Path) -> dict[str, ApiKey]:
     """The libraries' own messages would quote the keys."""
     try:
-        keys = yaml.safe_load(file.read_bytes())
+        keys = parse_yaml(file.read_bytes())
         return TypeAdapter(dict[str, ApiKey]).validate_python({} if keys is None else keys)
     except OSError as error:
         raise ValueError(f"cannot read {file}: {error.strerror}") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise ValueError(f"{file} is not valid YAML{where}") from None
     except ValidationError as error:
         problem = error.errors()[0]
         if not problem["loc"]:
@@ -105,3 +101,5 @@ def _read_keys(file: Path) -> dict[str, ApiKey]:
         raise ValueError(
             f"{file}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
         ) from None
+    except ValueError as error:
+        raise ValueError(f"cannot read {file}: {error}") from None

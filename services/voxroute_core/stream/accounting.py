@@ -1,4 +1,4 @@
-"""Adds a stream to its call's record, however the stream ends."""
+"""Adds a stream to its call's record."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,6 @@ from voxroute.v1 import events_pb2
 from voxroute_core.stream.event_queue import QueuedEvent
 from voxroute_core.stream.meter import StreamMeter
 from voxroute_core.stream.placement import Placement
-from voxroute_core.stream.sentence_queue import SentenceQueue
 from voxroute_core.telemetry.call_record import Start, current_record
 
 
@@ -16,12 +15,12 @@ class Usage:
 
     def __init__(self) -> None:
         self._record = current_record()
-        self._uncounted = 0
+        self._reached = self._counted = 0
         self._is_sent = False
 
-    def add_characters(self, count: int) -> None:
-        """They count once any of the text's speech has left, which may be later or never."""
-        self._uncounted += count
+    def reach(self, position: int) -> None:
+        """The text up to here counts once any of its speech has left, which may be never."""
+        self._reached = max(self._reached, position)
         self._count_if_sent()
 
     def add_sent(self, queued: QueuedEvent) -> None:
@@ -30,23 +29,18 @@ class Usage:
         self._count_if_sent()
 
     def _count_if_sent(self) -> None:
-        if self._is_sent and self._uncounted:
-            self._record.count_characters(self._uncounted)
-            self._uncounted = 0
+        if self._is_sent and self._reached > self._counted:
+            self._record.count_characters(self._reached - self._counted)
+            self._counted = self._reached
 
 
 @contextmanager
-def accounted(
-    sentences: SentenceQueue, placement: Placement, meter: StreamMeter, usage: Usage
-) -> Iterator[None]:
-    """A text that was refused, or that ended before any of it was spoken, is not usage."""
-    record, is_complete = current_record(), False
+def recorded_stream(placement: Placement, meter: StreamMeter) -> Iterator[None]:
+    """However it ends, the record gets who spoke, and how soon."""
+    record = current_record()
     try:
         yield
-        is_complete = True
     finally:
-        if is_complete or meter.has_spoken:
-            usage.add_characters(sentences.characters)
         if placement.is_placed:
             reservation = placement.reservation
             offer = reservation.chosen.offer

@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 
 from voxroute.v1 import events_pb2
 from voxroute_core.request.options import SpeechOptions
-from voxroute_core.stream.accounting import Usage, accounted
+from voxroute_core.stream.accounting import Usage, recorded_stream
 from voxroute_core.stream.assembler import AudioAssembler
 from voxroute_core.stream.call_voices import CallVoices
 from voxroute_core.stream.context import ServerContext
@@ -70,8 +70,9 @@ async def run_stream(
             await start(*placement.place(options, segmenter.role, segment.text, more_may_follow))
         elif segmenter.role != placement.role:
             dispatcher.switch(options, segmenter.role, segment.source_start)
+        usage.reach(segment.source_end)
 
-    with closing(assembler), accounted(sentences, placement, meter, usage):
+    with closing(assembler), recorded_stream(placement, meter):
         with placement.stream(meter, voices):
             async for item in segmenter:
                 if isinstance(item, Omission):
@@ -94,4 +95,5 @@ async def run_stream(
                 await start(events_pb2.Started())
             if not assembler.seconds:
                 await assembler.pause(_MOMENT_SECONDS)
+        usage.reach(sentences.characters)
         events.put(meter.summary(assembler.finish()))

@@ -110,6 +110,7 @@ async def test_the_file_of_keys_is_followed(servers, tmp_path, caplog):
         (ALICE, "must be a mapping of names to keys"),
         ("a: 0123456789a", "at least 16"),
         (f"a: {ALICE}\nb: {ALICE}", "a and b have the same key"),
+        (f"a: {ALICE}\na: {BOB}", "line 2 repeats the key of line 1"),
         (f"a: {{key: {ALICE}, max_streams: 0}}", "a.max_streams"),
     ],
 )

@@ -15,7 +15,7 @@ from voxroute.cli.bench.turn import UNHEARD_GAP_MS
 
 EACH_WAY_MS, LEARNT_SECONDS = 50, 7
 _GENEROUS_MS = 5000
-# Longer than TCP keeps its window open, as between a conversation's turns.
+# Long enough for TCP to start slowly again, as between a conversation's turns.
 _PAUSE_SECONDS = 2.0
 _ARRIVAL_SECONDS = 0.8
 
@@ -87,15 +87,15 @@ async def undisturbed(name, cluster, far, streams):
 
 
 async def delay(cluster):
-    near, far = cluster.backends[:2]
+    near, far = cluster.backends
     calls = 2 if cluster.short else 30
     async with cluster.with_only(far):
         async for result in first_audio("One replica, with no delay", cluster, calls):
             yield result
-    usual_ms = await predicted_ms(cluster, far)
 
     async def is_learnt():
-        return await predicted_ms(cluster, far) > usual_ms + 2 * EACH_WAY_MS
+        """A prediction has two round trips in it."""
+        return await predicted_ms(cluster, far) > 4 * EACH_WAY_MS
 
     async with far.host.delayed(EACH_WAY_MS):
         learnt = await seconds_until(is_learnt, time.monotonic())

@@ -4,6 +4,7 @@ Callers and servers are all inside a new network namespace, which has no route o
 process namespace, so the kernel clears everything away however the run ends.
 """
 
+import asyncio
 import os
 import pickle
 import shlex
@@ -26,6 +27,7 @@ from tests.support.unhurried import unhurried_stack
 from tests.support.whisper import model_folder
 from voxroute.cli.stack import FREE_PORTS, Child, LocalStack
 
+_POLL_SECONDS = 0.1
 _TOOLS = "unshare", "nsenter", "ip", "ss", "nft", "vde_switch", "wirefilter"
 _ISOLATED = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 
@@ -52,6 +54,7 @@ class Cluster:
         return next(backend for backend in self.backends if backend.address == address)
 
     async def state_of(self, backend):
+        await asyncio.sleep(_POLL_SECONDS)  # Asking without pause would be a load of its own.
         return next(b.state for b in await self.client.backends() if b.address == backend.address)
 
     async def until_ready(self, backend):

@@ -27,6 +27,19 @@ SEED = 6
 _MISSED_AFTER_SECONDS = 3
 # Some outlast the 5 s after which a router gives up a connection.
 _LONG_SHARE, _LONG_SECONDS, _USUAL_SECONDS = 0.04, 6, 0.8
+# Too short to be begun on their first words, unlike the other sentences.
+_REPLIES = [
+    f"{opening}, {rest}."
+    for opening in ("Thank you for waiting", "If I understand you", "As far as I can see")
+    for rest in (
+        "the parcel is on its way to you",
+        "your table is ready in the garden",
+        "the next train leaves after lunch",
+        "we can send someone this evening",
+        "the shop is closed for the winter",
+        "your payment has already arrived",
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,7 @@ class Plan:
     """Of the streams that were hit, the first of each kind of fault in turn."""
 
 
-PIPER = Plan(1000, 0.75, conversations=6, other_callers=2, transcribed=40)
+PIPER = Plan(1000, 0.7, conversations=6, other_callers=2, transcribed=40)
 KOKORO = Plan(40, 3.0, conversations=1, other_callers=0, transcribed=8)
 SHORT = Plan(len(FAULTS), 1.0, conversations=1, other_callers=1, transcribed=2)
 
@@ -84,8 +97,10 @@ class Run:
 
     async def _aim(self, fault, chance):
         # A draining backend finishes its segment, so only a stream with more to say must leave it.
-        sentences = 3 if fault is GRACEFUL_STOP else chance.choice([1] * 7 + [2])
-        target = Speech(" ".join(chance.sample(SENTENCES, sentences)))
+        if fault is GRACEFUL_STOP:
+            target = Speech(" ".join(chance.sample(SENTENCES, 3)))
+        else:
+            target = Speech(chance.choice([*SENTENCES, *_REPLIES]))
         self._tasks.create_task(self._play(target, as_turn=chance.random() < 0.5))
         await target.is_heard.wait()
         await asyncio.sleep(chance.uniform(0, 0.04))

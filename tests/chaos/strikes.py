@@ -43,9 +43,9 @@ async def _reset(_, backend):
 
 GRACEFUL_STOP = Fault("graceful stop", lambda *on: _ended_by(signal.SIGTERM, *on), 1, lasts=False)
 FAULTS = (
-    Fault("kill", lambda *on: _ended_by(signal.SIGKILL, *on), 3, lasts=False),
+    Fault("kill", lambda *on: _ended_by(signal.SIGKILL, *on), 2, lasts=False),
     GRACEFUL_STOP,
-    Fault("freeze", _frozen, 25),
+    Fault("freeze", _frozen, 26),
     Fault("connection reset", _reset, 25, lasts=False),
     Fault("all packets dropped", lambda _, backend: backend.host.dropping(), 24),
     Fault("packets from it dropped", lambda _, backend: backend.host.dropping(received=False), 8),

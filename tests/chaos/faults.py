@@ -17,12 +17,13 @@ import numpy as np
 from tests.benchmarks.common import SENTENCES, Result
 from tests.chaos.callers import sleep_until
 from tests.chaos.speech import Speech, completeness, transcribed
-from tests.chaos.strikes import FAULTS, GRACEFUL_STOP
+from tests.chaos.strikes import FAULTS, GRACEFUL_STOP, KILL
 from tests.support.servers import eventually
 from voxroute.cli.bench.turn import UNHEARD_GAP_MS
 
 GAP_TARGET_MS = 500
 SEED = 6
+_RESTARTS = {KILL, GRACEFUL_STOP}
 # A stream that has not been moved by then had all of its segment before the fault.
 _MISSED_AFTER_SECONDS = 3
 # Some outlast the 5 s after which a router gives up a connection.
@@ -65,7 +66,8 @@ class Run:
         """By the kind of fault, the streams that it was aimed at and made leave their backend."""
         self._cluster, self._plan = cluster, plan
         self._chance = random.Random(SEED)
-        self._well = set(cluster.backends)
+        self._struck = {}
+        """The fault of each backend that is not yet back."""
         self._idle_conversations = []
         self._playing = 0
         self._tasks = asyncio.TaskGroup()
@@ -87,10 +89,12 @@ class Run:
         """Every kind comes first, and then the mix, until enough have landed."""
         plan, weights = self._plan, [fault.percent for fault in FAULTS]
         faults = [*FAULTS, *self._chance.choices(FAULTS, weights, k=2 * plan.faults + 10)]
-        for fault in faults:
-            if self.count_landed >= plan.faults:
-                return
-            await eventually(lambda: len(self._well) > 1, 120)
+        while faults and self.count_landed < plan.faults:
+            await eventually(lambda: len(self._cluster.backends) - len(self._struck) > 1, 120)
+            # Two restarts at once would take the cores that the other hosts share with them.
+            may_restart = _RESTARTS.isdisjoint(self._struck.values())
+            fault = next((f for f in faults if may_restart or f not in _RESTARTS), faults[0])
+            faults.remove(fault)
             due = time.monotonic() + plan.interval_seconds
             await self._aim(fault, random.Random(self._chance.random()))
             await sleep_until(due)
@@ -106,8 +110,8 @@ class Run:
         await asyncio.sleep(chance.uniform(0, 0.04))
         if target.has_moved.is_set():  # An earlier fault has met it, or it was refused.
             return
-        if (backend := self._cluster.backend_at(target.chosen.address)) in self._well:
-            self._well.remove(backend)
+        if (backend := self._cluster.backend_at(target.chosen.address)) not in self._struck:
+            self._struck[backend] = fault
             self._tasks.create_task(self._strike(fault, backend, target, chance))
 
     async def _strike(self, fault, backend, target, chance):
@@ -122,7 +126,7 @@ class Run:
                 is_long = chance.random() < _LONG_SHARE
                 await asyncio.sleep(_LONG_SECONDS if is_long else chance.uniform(0, _USUAL_SECONDS))
         await self._cluster.until_ready(backend)
-        self._well.add(backend)
+        del self._struck[backend]
 
     async def _keep_calling(self, chance):
         while not self._is_over:

@@ -41,9 +41,10 @@ async def _reset(_, backend):
     yield
 
 
+KILL = Fault("kill", lambda *on: _ended_by(signal.SIGKILL, *on), 2, lasts=False)
 GRACEFUL_STOP = Fault("graceful stop", lambda *on: _ended_by(signal.SIGTERM, *on), 1, lasts=False)
 FAULTS = (
-    Fault("kill", lambda *on: _ended_by(signal.SIGKILL, *on), 2, lasts=False),
+    KILL,
     GRACEFUL_STOP,
     Fault("freeze", _frozen, 26),
     Fault("connection reset", _reset, 25, lasts=False),

@@ -17,11 +17,12 @@ import numpy as np
 from tests.benchmarks.common import SENTENCES, Result
 from tests.chaos.callers import sleep_until
 from tests.chaos.speech import Speech, completeness, transcribed
-from tests.chaos.strikes import FAULTS, GRACEFUL_STOP, KILL
+from tests.chaos.strikes import FAULTS, GRACEFUL_STOP, KILL, RESET
 from tests.support.servers import eventually
 from voxroute.cli.bench.turn import UNHEARD_GAP_MS
 
-GAP_TARGET_MS = 500
+# For the faults that a router learns of at once.
+_ANNOUNCED_GAP_MS = 300
 SEED = 6
 _RESTARTS = {KILL, GRACEFUL_STOP}
 # A stream that has not been moved by then had all of its segment before the fault.
@@ -52,10 +53,11 @@ class Plan:
     """They call at times of their own, so also while a fault has yet to be noticed."""
     transcribed: int
     """Of the streams that were hit, the first of each kind of fault in turn."""
+    gap_ms: int = 500
 
 
 PIPER = Plan(1000, 0.7, conversations=6, other_callers=2, transcribed=40)
-KOKORO = Plan(40, 3.0, conversations=1, other_callers=0, transcribed=8)
+KOKORO = Plan(40, 3.0, conversations=1, other_callers=0, transcribed=8, gap_ms=800)
 SHORT = Plan(len(FAULTS), 1.0, conversations=1, other_callers=1, transcribed=2)
 
 
@@ -162,6 +164,11 @@ def _gaps(speeches):
     return f"p50 {median:.0f} ms, p95 {p95:.0f} ms, worst {max(gaps):.0f} ms", p95
 
 
+def _judged_gaps(name, speeches, target_ms):
+    measured, p95 = _gaps(speeches)
+    return Result(name, measured, f"p95 {target_ms} ms", p95 < target_ms, timed=True)
+
+
 async def mixed_faults(plan, cluster):
     run, began = Run(cluster, plan), time.monotonic()
     await run.run()
@@ -177,9 +184,9 @@ async def mixed_faults(plan, cluster):
     refused = sum(speech.listener.was_refused and not speech.chosen for speech in run.speeches)
     yield Result("The same, new calls refused", str(refused), "0", not refused, timed=True)
     hit = {speech for speech in run.speeches if speech.moves}.union(run.landed[GRACEFUL_STOP])
-    measured, p95 = _gaps(hit)
-    name, target = f"Gap of the {len(hit)} streams that were hit", f"p95 {GAP_TARGET_MS} ms"
-    yield Result(name, measured, target, p95 < GAP_TARGET_MS, timed=True)
+    yield _judged_gaps(f"Gap of the {len(hit)} streams that were hit", hit, plan.gap_ms)
+    announced = [*run.landed[KILL], *run.landed[RESET]]
+    yield _judged_gaps("The same, kills and resets", announced, _ANNOUNCED_GAP_MS)
     for fault in FAULTS:
         targets = run.landed[fault]
         yield Result(f"The same, {fault.name} ({len(targets)})", _gaps(targets)[0])

@@ -43,11 +43,12 @@ async def _reset(_, backend):
 
 KILL = Fault("kill", lambda *on: _ended_by(signal.SIGKILL, *on), 2, lasts=False)
 GRACEFUL_STOP = Fault("graceful stop", lambda *on: _ended_by(signal.SIGTERM, *on), 1, lasts=False)
+RESET = Fault("connection reset", _reset, 25, lasts=False)
 FAULTS = (
     KILL,
     GRACEFUL_STOP,
     Fault("freeze", _frozen, 26),
-    Fault("connection reset", _reset, 25, lasts=False),
+    RESET,
     Fault("all packets dropped", lambda _, backend: backend.host.dropping(), 24),
     Fault("packets from it dropped", lambda _, backend: backend.host.dropping(received=False), 8),
     Fault("packets to it dropped", lambda _, backend: backend.host.dropping(sent=False), 8),

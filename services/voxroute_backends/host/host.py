@@ -38,6 +38,8 @@ from voxroute_core.telemetry.metrics import Metrics
 from voxroute_core.telemetry.tracing import tracer
 
 RECHECK_SECONDS, _MAX_RECHECK_SECONDS = 10.0, 600.0
+# Or a very slow engine would spend most of its time, and its neighbours', on measuring itself.
+_REST_PER_SECOND_MEASURED = 5
 # A direct caller's text, frames and pacing hold the interpreter, which the engine needs too.
 _CORES_TO_SERVE = 0.02
 
@@ -66,6 +68,7 @@ class Host:
         self._loaded: LoadedEngine | None = None
         self._removed = RemovedVoices()
         self._costs: dict[str, CostModel] = {}
+        self._warm_up_seconds = 0.0
         self.loads = StreamLoads(self._announce_change)
         metrics.queued_segments.set_function(lambda: len(self.loads.queued))
 
@@ -90,12 +93,19 @@ class Host:
     async def _offer(self, loaded: LoadedEngine) -> None:
         try:
             await loaded.preload()
-            measured = await warm_up(loaded, self._scheduler, skip=set(self._costs))
+            measured = await self._warm_up(loaded, skip=set(self._costs))
         except EngineError as error:
             raise StartupError(f"warm-up failed: {error}") from None
         self._costs |= measured
         self._loaded = loaded
         self._announce_change()
+
+    async def _warm_up(self, loaded: LoadedEngine, skip: set[str]) -> dict[str, CostModel]:
+        began, computed = time.monotonic(), time.process_time()
+        measured = await warm_up(loaded, self._scheduler, skip)
+        # Waiting for a core does not count, so a machine that was only busy is soon tried again.
+        self._warm_up_seconds = min(time.monotonic() - began, time.process_time() - computed)
+        return measured
 
     async def keep_checking_speed(self) -> None:
         """Measures again whatever seemed too slow for live speech, while the engine is idle.
@@ -109,11 +119,11 @@ class Host:
             fast = {n for n, m in self._costs.items() if m.factor_at_warm_up <= MAX_UTILIZATION}
             if slow := self._costs.keys() - fast:
                 logger.warning("too slow here for live speech: %s", ", ".join(sorted(slow)))
-            await asyncio.sleep(wait)
+            await asyncio.sleep(max(wait, _REST_PER_SECOND_MEASURED * self._warm_up_seconds))
             self._removed.forget_unused()
             if slow and not self.loads.queued:
                 try:
-                    self._costs |= await warm_up(self._loaded, self._scheduler, skip=fast)
+                    self._costs |= await self._warm_up(self._loaded, skip=fast)
                 except (EngineError, StartupError) as error:
                     logger.warning("could not measure again: %s", error)
                 self._announce_change()

@@ -137,6 +137,24 @@ async def test_a_backend_that_was_slow_at_warm_up_recovers_without_traffic(
     await eventually(admits)
 
 
+async def test_a_backend_that_computes_slowly_rests_before_it_measures_again(
+    clock, servers, monkeypatch
+):
+    monkeypatch.setattr(time, "process_time", clock.monotonic)
+    engine = ToneEngine(step_seconds=20 * SECONDS_PER_WORD)
+    engine.sleep, began = clock.skip, clock.monotonic()
+    await servers.backend("fake", engine)
+    warm_up_seconds, measured = clock.monotonic() - began, len(engine.requests)
+    await asyncio.sleep(0.05)
+
+    clock.skip(4 * warm_up_seconds)
+    await asyncio.sleep(0.05)
+    assert len(engine.requests) == measured
+
+    clock.skip(2 * warm_up_seconds)
+    await eventually(lambda: len(engine.requests) > measured)
+
+
 async def test_batch_work_does_not_slip_between_a_live_streams_segments(
     backend, engine, monkeypatch
 ):

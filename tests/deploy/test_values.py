@@ -275,3 +275,8 @@ def test_the_program_accepts_an_examples_settings(example, tmp_path):
         loaded(pool, engine, engine_settings(engine))
     names = [f"voxroute-{pool}.{NAMESPACE}.svc.cluster.local.:50051" for pool in pools]
     assert loaded("router", "router", RouterSettings).discover == names
+
+
+def test_the_values_of_the_last_release_are_enough():
+    """`helm upgrade --reuse-values` gives a chart none of its new defaults."""
+    assert render(wyoming=None, openRouters=None, openBackends=None) == render()

@@ -44,7 +44,7 @@ backend_ca: /etc/voxroute/backend-ca/ca.crt
   {{- end }}
   {{- $backends := concat ($router.backends | default list) $.Values.externalBackends | default list }}
   {{- if not (or $discover $backends) }}{{ fail "there is no backend: enable one in backends, or set externalBackends" }}{{ end }}
-  {{- if $.Values.wyoming.enabled }}
+  {{- if ($.Values.wyoming).enabled }}
     {{- $router = merge (dict "wyoming_port" 10200) $router }}
     {{- with $.Values.wyoming.key }}{{ $_ := set $router "wyoming_key" . }}{{ end }}
   {{- end }}

@@ -61,7 +61,7 @@ spec:
             - {name: admin, containerPort: 9090}
             {{- if not $w.pool }}
             - {name: http, containerPort: 8080}
-            {{- if $.Values.wyoming.enabled }}
+            {{- if ($.Values.wyoming).enabled }}
             - {name: wyoming, containerPort: 10200}
             {{- end }}
             {{- end }}

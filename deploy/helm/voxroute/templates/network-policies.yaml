@@ -28,7 +28,7 @@ spec:
         {{- include "voxroute.peer" (list $ "test") | nindent 8 }}
         {{- toYaml . | nindent 8 }}
       {{- end }}
-    {{- if $.Values.wyoming.enabled }}
+    {{- if ($.Values.wyoming).enabled }}
     - ports: [{port: 10200}]
       {{- with $.Values.wyoming.clients | default $policy.clients }}
       from: {{- toYaml . | nindent 8 }}

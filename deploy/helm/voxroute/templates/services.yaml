@@ -19,7 +19,7 @@ spec:
     {{- /* The same port again, since a Gateway need not pass WebSockets to one that does not say so. */}}
     - {name: websocket, port: 8081, targetPort: http, appProtocol: {{ ternary "https" "kubernetes.io/ws" $tls }}}
     {{- end }}
-{{- if .Values.wyoming.enabled }}
+{{- if (.Values.wyoming).enabled }}
 {{- $service := .Values.wyoming.service }}
 ---
 apiVersion: v1

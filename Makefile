@@ -8,7 +8,7 @@ export UV
 # Tests start hundreds of processes, and each would compile torch and the rest anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup environments test-tools chromium firefox network-tools demo test test-typescript stubs-typescript bundle-typescript test-frameworks test-playground test-corpus test-fleet test-deploy test-images test-agent test-engines test-install test-languages bench bench-avx2 chaos simulate test-chaos lint format reference stubs stubs-go test-go released-contract calibrate homographs
+.PHONY: setup environments test-tools chromium firefox network-tools demo test test-typescript stubs-typescript bundle-typescript test-frameworks test-playground test-corpus test-fleet test-deploy test-images test-cluster test-agent test-engines test-install test-languages bench bench-avx2 chaos simulate test-chaos lint format reference stubs stubs-go test-go released-contract calibrate homographs
 
 setup: .venv/.installed ## Create .venv with the local stack and the development tools
 
@@ -94,6 +94,10 @@ test-deploy: setup build/deploy-tools/.installed ## Test the chart, the alerts a
 test-images: setup ## Build the router and Piper images with buildah, and speak through them
 	tools/image_base.sh build/image-base.tar
 	$(BIN)/pytest -m images
+
+test-cluster: setup build/deploy-tools/.installed ## Run the chart's Pods on an emulated node, or on the cluster of TEST_KUBECONFIG
+	$(if $(TEST_KUBECONFIG),,tools/image_base.sh build/image-base.tar && tools/cluster_node.sh build/cluster-node)
+	PATH="$(CURDIR)/build/deploy-tools/bin:$$PATH" $(BIN)/pytest -m cluster --durations 0 tests/cluster
 
 test-install: setup ## Install a wheel and a git URL outside the checkout, and run them
 	$(BIN)/pytest -m install

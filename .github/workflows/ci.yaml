@@ -37,6 +37,35 @@ jobs:
           sudo chown -R root: .
           sudo env "PATH=$PATH" .ci/run
 
+  kind:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+          fetch-depth: 0 # The upgrade starts from the last release.
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: helm/kind-action@v1
+        with:
+          cluster_name: kind
+      - name: Build today's images and the last release's, and load them
+        run: |
+          make setup
+          .venv/bin/python -m tests.cluster.versions >"$RUNNER_TEMP/images"
+          while read -r image component source; do
+            docker build --file "$source/deploy/docker/Dockerfile" --tag "$image" \
+              --build-arg "COMPONENT=$component" "$source"
+            kind load docker-image "$image"
+          done <"$RUNNER_TEMP/images"
+      - name: Run the checks
+        run: |
+          kind get kubeconfig >"$RUNNER_TEMP/kubeconfig"
+          make test-cluster TEST_KUBECONFIG="$RUNNER_TEMP/kubeconfig"
+
   version:
     if: github.ref_type == 'tag'
     runs-on: ubuntu-24.04

@@ -12,14 +12,14 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parents[2]
-_BASE_TARBALL = ROOT / "build" / "image-base.tar"
+BASE_TARBALL = ROOT / "build" / "image-base.tar"
 _CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 _HUB_VARIABLES = ("HF_ENDPOINT", "HF_HUB_DISABLE_XET")
 # buildah has no read-only root, so every folder is mounted read-only but those that it fills.
 _FILLED_BY_BUILDAH = {"dev", "etc", "proc", "run", "sys", "tmp"}
 
 
-def _output(*command):
+def output(*command):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result.stdout.strip()
@@ -36,16 +36,16 @@ class Images:
         ]
 
     def buildah(self, *arguments):
-        return _output(*self._buildah, *arguments)
+        return output(*self._buildah, *arguments)
 
     def import_base(self):
-        assert _BASE_TARBALL.is_file(), "make test-images creates the base"
+        assert BASE_TARBALL.is_file(), "make test-images creates the base"
         container = self.buildah("from", "scratch")
-        self.buildah("add", container, _BASE_TARBALL, "/")
+        self.buildah("add", container, BASE_TARBALL, "/")
         self.buildah("config", "--env", "PATH=/usr/sbin:/usr/bin", container)
         self.buildah("commit", "--rm", container, "localhost/base")
 
-    def build(self, name, *options, **arguments):
+    def build(self, name, *options, source=ROOT, **arguments):
         """The build trusts what this machine trusts, and reaches the hub as it does."""
         hub = {variable: os.environ.get(variable) for variable in _HUB_VARIABLES}
         arguments |= {"BASE": "localhost/base", **hub}
@@ -53,7 +53,7 @@ class Images:
             *("build", "--layers", "--pull-never", "--tag", f"localhost/{name}", *options),
             *("--volume", f"{_CERTIFICATES}:{_CERTIFICATES}:ro"),
             *(f"--build-arg={key}={value}" for key, value in arguments.items() if value),
-            *("--file", ROOT / "deploy/docker/Dockerfile", ROOT),
+            *("--file", source / "deploy/docker/Dockerfile", source),
         )
 
     def config(self, name):
@@ -85,7 +85,7 @@ class Container:
         self.tmp = tmp
 
     def shell(self, script):
-        return _output(*self._run, "sh", "-ec", script)
+        return output(*self._run, "sh", "-ec", script)
 
     def run(self, *arguments):
         command = [*self._run, *self._entrypoint, *arguments]
@@ -135,9 +135,9 @@ class Server:
 def image_store(folder):
     network = f"voxroute-images-{os.getpid()}"
     with ExitStack() as cleanup:
-        _output("ip", "netns", "add", network)
-        cleanup.callback(_output, "ip", "netns", "delete", network)
-        _output("ip", "-netns", network, "link", "set", "lo", "up")
+        output("ip", "netns", "add", network)
+        cleanup.callback(output, "ip", "netns", "delete", network)
+        output("ip", "-netns", network, "link", "set", "lo", "up")
         cleanup.callback(shutil.rmtree, folder)
         # The overlay driver may leave its folder mounted.
         cleanup.callback(subprocess.run, ["umount", "--quiet", folder / "store/overlay"])

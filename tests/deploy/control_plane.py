@@ -1,4 +1,4 @@
-"""etcd, kube-apiserver and the controllers on loopback. With no node, Pods stay Pending."""
+"""etcd, kube-apiserver and the controllers on loopback. Until a node joins, Pods stay Pending."""
 
 import json
 import os
@@ -11,13 +11,16 @@ from contextlib import ExitStack, contextmanager
 import trustme
 
 _CONTROLLERS = "deployment,replicaset,serviceaccount,garbagecollector,disruption,job"
+_NODE_CONTROLLERS = "endpointslice,namespace,root-ca-cert-publisher"
+_API_SERVICE_ADDRESS = "10.0.0.1"
 
 
-class ControlPlane:
-    def __init__(self, folder, port):
-        self.port, self.authority = port, folder / "ca.crt"
+class Api:
+    """Runs kubectl and helm against the cluster of one kubeconfig, and no other."""
+
+    def __init__(self, kubeconfig, cache):
         self._env = {k: v for k, v in os.environ.items() if not k.startswith(("HELM_", "KUBE"))}
-        self._env |= {"KUBECONFIG": str(folder / "kubeconfig"), "KUBECACHEDIR": str(folder)}
+        self._env |= {"KUBECONFIG": str(kubeconfig), "KUBECACHEDIR": str(cache)}
 
     def attempt(self, *command, stdin=None):
         return subprocess.run(command, input=stdin, env=self._env, capture_output=True, text=True)
@@ -35,14 +38,29 @@ class ControlPlane:
         return json.loads(self.run("kubectl", "get", kinds, "-n", namespace, "-o", "json"))["items"]
 
 
-def wait_until(condition, seconds=120):
+class ControlPlane(Api):
+    def __init__(self, folder, port):
+        self.port, self.authority = port, folder / "ca.crt"
+        self.kubeconfig = folder / "kubeconfig"
+        super().__init__(self.kubeconfig, folder)
+
+
+def wait_until(condition, seconds=120, every=0.3):
     deadline = time.monotonic() + seconds
     while not (result := condition()) and time.monotonic() < deadline:
-        time.sleep(0.3)
+        time.sleep(every)
     return result
 
 
-def _free_ports(count):
+def restricted_namespace(cluster, name):
+    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+    metadata = {"name": name, "labels": labels}
+    cluster.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+    assert wait_until(lambda: cluster.get("serviceaccounts", name))
+    return name
+
+
+def free_ports(count):
     with ExitStack() as held:
         listeners = [
             held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
@@ -53,7 +71,7 @@ def _free_ports(count):
 def _write_credentials(folder, server):
     authority, token = trustme.CA(), secrets.token_hex()
     authority.cert_pem.write_to_path(folder / "ca.crt")
-    leaf = authority.issue_cert("127.0.0.1")
+    leaf = authority.issue_cert("127.0.0.1", _API_SERVICE_ADDRESS, common_name="api-server")
     leaf.cert_chain_pems[0].write_to_path(folder / "server.crt")
     leaf.private_key_pem.write_to_path(folder / "server.key")
     (folder / "tokens.csv").write_text(f"{token},admin,1,system:masters\n")
@@ -72,18 +90,29 @@ def _write_credentials(folder, server):
 
 
 @contextmanager
-def control_plane(folder):
-    store_port, peer_port, port = _free_ports(3)
+def started(folder, program, *arguments):
+    """Runs in `folder`, and logs there."""
+    with (
+        (folder / f"{program}.log").open("w") as log,
+        subprocess.Popen([program, *arguments], cwd=folder, stdout=log, stderr=log) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def control_plane(folder, node_ports=None):
+    """With `node_ports`, a range for Services, it also runs what a node needs."""
+    store_port, peer_port, port = free_ports(3)
     store, server = f"http://127.0.0.1:{store_port}", f"https://127.0.0.1:{port}"
     _write_credentials(folder, server)
     plane = ControlPlane(folder, port)
     with ExitStack() as running:
 
-        def start(program, *arguments):
-            log = running.enter_context((folder / f"{program}.log").open("w"))
-            process = subprocess.Popen([program, *arguments], cwd=folder, stdout=log, stderr=log)
-            running.enter_context(process)
-            running.callback(process.kill)
+        def start(*command):
+            running.enter_context(started(folder, *command))
 
         start(
             "etcd",
@@ -108,14 +137,24 @@ def control_plane(folder):
             "--service-account-signing-key-file=server.key",
             f"--service-account-issuer={server}",
             "--service-cluster-ip-range=10.0.0.0/24",
+            "--kubelet-client-certificate=server.crt",
+            "--kubelet-client-key=server.key",
+            *(
+                [f"--service-node-port-range={node_ports[0]}-{node_ports[-1]}"]
+                if node_ports
+                else []
+            ),
         )
         ready = wait_until(lambda: plane.attempt("kubectl", "get", "--raw=/readyz").stdout == "ok")
         assert ready, (folder / "kube-apiserver.log").read_text()[-3000:]
+        alone = ("--kubeconfig=kubeconfig", "--secure-port=0", "--leader-elect=false")
+        controllers = f"{_CONTROLLERS},{_NODE_CONTROLLERS}" if node_ports else _CONTROLLERS
         start(
             "kube-controller-manager",
-            "--kubeconfig=kubeconfig",
-            "--secure-port=0",
-            "--leader-elect=false",
-            f"--controllers={_CONTROLLERS}",
+            *alone,
+            f"--controllers={controllers}",
+            "--root-ca-file=ca.crt",
         )
+        if node_ports:
+            start("kube-scheduler", *alone)
         yield plane

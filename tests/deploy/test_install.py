@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from tests.deploy.chart import CHART, EXAMPLES, REPOSITORY, selects
-from tests.deploy.control_plane import control_plane, wait_until
+from tests.deploy.control_plane import control_plane, restricted_namespace, wait_until
 
 pytestmark = pytest.mark.deploy
 
@@ -61,14 +61,6 @@ def cluster(tmp_path_factory):
         plane.create(*(definition(*item) for item in CUSTOM_KINDS.items()))
         plane.run("kubectl", "wait", "crd", "--all", "--for=condition=Established")
         yield plane
-
-
-def restricted_namespace(cluster, name):
-    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
-    metadata = {"name": name, "labels": labels}
-    cluster.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
-    assert wait_until(lambda: cluster.get("serviceaccounts", name))
-    return name
 
 
 def current_pods(cluster, namespace):

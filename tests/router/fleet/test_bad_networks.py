@@ -11,7 +11,7 @@ from tests.support.proxy import Proxy
 from tests.support.servers import Heard, eventually, hear, raw_call
 from voxroute import Rerouted, Started
 from voxroute.v1.speech_pb2 import PreparedSegment, SynthesizeRequest
-from voxroute_router.fleet import round_trip
+from voxroute_router.fleet import round_trip, silence
 
 pytestmark = pytest.mark.usefixtures("no_phrase_cache")
 
@@ -93,14 +93,16 @@ async def test_a_quiet_backend_is_passed_over_until_its_next_report(clock, pair)
     assert not first.requests  # It needed no probe.
 
 
-async def test_a_turn_leaves_a_backend_that_has_missed_a_report(clock, pair):
+async def test_a_turn_leaves_a_backend_that_has_missed_a_report(clock, pair, monkeypatch):
+    monkeypatch.setattr(silence, "_IDLE_REPORT_SECONDS", 5)
+    monkeypatch.setattr(silence, "QUIET_SECONDS", 3600)  # So it is never ejected.
     client, (_, link), (_, other) = await pair()
     async with client.converse() as call:
         await until_end(call, call.say("Hi."))
         link.is_open.clear()
 
         async def is_second_choice():
-            clock.skip(0.05)
+            clock.skip(0.5)
             return (await client.route("Hi.")).chosen.address == other.address
 
         await eventually(is_second_choice)

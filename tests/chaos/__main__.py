@@ -62,6 +62,7 @@ def scenarios(setup):
     }
     parts = conversations.SCENARIOS | traffic.SCENARIOS | bulk.SCENARIOS
     named = whole | {name: on_default_stack([part]) for name, part in parts.items()}
+    named["router-soak"] = soak.run_on_router
     if setup.short:  # Starting the servers would take longer than the scenarios do.
         whole["conversations"] = on_default_stack([*parts.values(), predictions.predictions])
         del whole["traffic"], whole["bulk"], whole["predictions"]

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import random
+import statistics
 from functools import partial
 
 import psutil
@@ -10,15 +11,20 @@ import psutil
 from tests.benchmarks.common import Result
 from tests.chaos.common import QUIET, arrivals
 from tests.chaos.fickle_callers import any_call
+from tests.chaos.synthetic import synthetic_backends
 from tests.chaos.verdicts import counted
-from tests.support.memory import megabytes
 from tests.support.servers import metric
 from voxroute.cli.stack import LocalStack
 
-CALLS_PER_SECOND = 1.0
 OPEN_WORK = ("active_streams", "active_conversations", "queued_segments")
 REFUSALS = ("NO_CAPACITY", "QUEUE_FULL")
 STAGES, FLAT_GROWTH = 6, 0.02
+
+
+def own_megabytes(child):
+    """Without mapped files, whose pages the kernel may take back and so hide a leak."""
+    memory = psutil.Process(child.process.pid).memory_info()
+    return (memory.rss - memory.shared) / 1e6
 
 
 async def holdings(child):
@@ -30,16 +36,20 @@ async def holdings(child):
     return counts, work
 
 
-async def measure(stack, seconds):
+async def measure(stack, calls_per_second, seconds):
     chance = random.Random(9)
     memory = {child.name: [] for child in stack.children}
 
     async def stage(length):
         call = partial(any_call, stack.children[-1], chance)
-        reasons = await arrivals(call, chance, CALLS_PER_SECOND, length)
-        for child in stack.children:
-            memory[child.name].append(megabytes(child.process.pid))
-        return reasons
+        calls = asyncio.create_task(arrivals(call, chance, calls_per_second, length))
+        readings = []
+        while not calls.done():  # An engine's memory swings by a tenth from call to call.
+            readings.append([own_megabytes(child) for child in stack.children])
+            await asyncio.wait([calls], timeout=1)
+        for child, sizes in zip(stack.children, zip(*readings, strict=True), strict=True):
+            memory[child.name].append(statistics.median(sizes))
+        return calls.result()
 
     async def at_rest():
         await asyncio.sleep(5)
@@ -78,8 +88,20 @@ def flatness(sizes):
 
 def run(short):
     async def results():
-        return [result async for result in measure(stack, 15 if short else 3600)]
+        return [result async for result in measure(stack, 1, 15 if short else 3600)]
 
     with LocalStack(QUIET) as stack:
         stack.start(["piper"])
         return asyncio.run(results())
+
+
+def run_on_router():
+    """Backends that compute nothing leave the machine free for other work."""
+
+    async def results():
+        async with synthetic_backends(2) as addresses:
+            with LocalStack(QUIET) as stack:
+                await asyncio.to_thread(stack.start_router, addresses)
+                return [result async for result in measure(stack, 2, 3600)]
+
+    return asyncio.run(results())

@@ -60,30 +60,29 @@ async def choices(cluster, near, far, count):
     return Result("A near and a far replica", measured, "all", all(chosen), timed=True)
 
 
-async def undisturbed(name, cluster, far, streams):
-    """Enough at once that both get some, so that each has a spare to which a stream could move."""
-    speeches, playing = (
-        [
-            Speech(" ".join(random.sample(SENTENCES, 1 if cluster.short else 2)))
-            for _ in range(streams)
-        ],
-        [],
-    )
-    for speech in speeches:
-        playing.append(asyncio.create_task(speech.synthesize(cluster.client)))
-        await asyncio.sleep(_ARRIVAL_SECONDS)
-    await asyncio.gather(*playing)
-    yield completeness(name, speeches)
-    on_far = [
-        speech for speech in speeches if speech.chosen and speech.chosen.address == far.address
-    ]
+async def undisturbed(cluster, streams):
+    """Each has a spare, to which a false alarm would move it."""
+    sentences = 1 if cluster.short else 2
+    speeches = [Speech(" ".join(random.sample(SENTENCES, sentences))) for _ in range(streams)]
+    async with asyncio.TaskGroup() as playing:
+        for speech in speeches:
+            playing.create_task(speech.synthesize(cluster.client))
+            await asyncio.sleep(_ARRIVAL_SECONDS)
+    yield completeness("Paced streams, with both replicas delayed", speeches)
     moves = [moved.cause.reason for speech in speeches for moved in speech.moves]
     gaps = [round(speech.gap_ms) for speech in speeches if speech.gap_ms >= UNHEARD_GAP_MS]
-    measured = (
-        f"{len(on_far)} on the far one; moved: {counted(moves)}; gaps in ms: {gaps or 'none'}"
-    )
-    met = bool(on_far) and not moves and not gaps
-    yield Result("The same, disturbed", measured, "some; none; none", met, timed=True)
+    measured = f"moved: {counted(moves)}; gaps in ms: {gaps or 'none'}"
+    yield Result("The same, disturbed", measured, "none; none", not (moves or gaps), timed=True)
+
+
+async def learning(cluster, backend):
+    async def is_learnt():
+        """A prediction has two round trips in it."""
+        await asyncio.sleep(0.1)
+        return await predicted_ms(cluster, backend) > 4 * EACH_WAY_MS
+
+    seconds = await seconds_until(is_learnt, time.monotonic())
+    return timing(f"A new delay of {EACH_WAY_MS} ms each way is predicted", seconds, LEARNT_SECONDS)
 
 
 async def delay(cluster):
@@ -92,21 +91,13 @@ async def delay(cluster):
     async with cluster.with_only(far):
         async for result in first_audio("One replica, with no delay", cluster, calls):
             yield result
-
-    async def is_learnt():
-        """A prediction has two round trips in it."""
-        return await predicted_ms(cluster, far) > 4 * EACH_WAY_MS
-
     async with far.host.delayed(EACH_WAY_MS):
-        learnt = await seconds_until(is_learnt, time.monotonic())
-        yield timing(
-            f"A new delay of {EACH_WAY_MS} ms each way is predicted", learnt, LEARNT_SECONDS
-        )
+        yield await learning(cluster, far)
         async with cluster.with_only(far):
             async for result in first_audio("The same replica, delayed", cluster, calls):
                 yield result
         yield await choices(cluster, near, far, 2 if cluster.short else 10)
-        async for result in undisturbed(
-            "Paced streams on both", cluster, far, 3 if cluster.short else 40
-        ):
-            yield result
+        async with near.host.delayed(EACH_WAY_MS):
+            yield await learning(cluster, near)
+            async for result in undisturbed(cluster, 3 if cluster.short else 40):
+                yield result

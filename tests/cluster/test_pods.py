@@ -64,7 +64,7 @@ def test_every_pod_becomes_ready_at_its_first_start(release):
 
 def test_helm_test_speaks(release):
     release.helm("test", NAME, f"--timeout={PATIENCE_SECONDS}s")
-    report = json.loads(release.kubectl("logs", f"{NAME}-test").splitlines()[-1])
+    report = json.loads(release.kubectl("logs", f"{NAME}-test"))
 
     assert report["voice"] == "piper/en_US-ljspeech-medium"
     assert report["audio_seconds"] > 0.5

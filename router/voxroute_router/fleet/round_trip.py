@@ -9,7 +9,7 @@ import grpc
 from grpc_health.v1 import health_pb2
 
 _INTERVAL_SECONDS = 5.0
-_TRIES = 3
+_TRIES, _BETWEEN_TRIES_SECONDS = 3, 0.2
 _AS_BEFORE_FACTOR, _AS_BEFORE_MS = 1.2, 2.0
 
 
@@ -43,12 +43,13 @@ class RoundTrip:
             await asyncio.sleep(_INTERVAL_SECONDS)
 
     async def _least_of_a_few(self, ask: Callable[[], Awaitable[object]]) -> float:
-        """Either side may have been held up, so a longer time than before has to repeat."""
+        """Either side may have been held up, as at its start, so a longer time has to last."""
         timings = []
         for _ in range(_TRIES):
             began = time.monotonic()
             await ask()
             timings.append(1000 * (time.monotonic() - began))
             if timings[-1] <= _AS_BEFORE_FACTOR * self.ms + _AS_BEFORE_MS:
-                break
+                return min(self.ms, timings[-1])
+            await asyncio.sleep(_BETWEEN_TRIES_SECONDS)
         return min(timings)

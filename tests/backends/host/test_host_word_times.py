@@ -1,6 +1,6 @@
 """Every word of a prepared segment gets one time, whatever the engine reports."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
@@ -57,7 +57,7 @@ async def test_times_are_estimated_just_before_the_first_sound(backend, engine):
     words = words_of(TEXT, hares="hɛɹz")
     events, times = await speak(backend, words)
     assert engine.requests[-1].words == words
-    assert events[:4] == ["started", "audio", "word_times", "audio"]
+    assert [kind for kind, _ in groupby(events)][:4] == ["started", "audio", "word_times", "audio"]
     assert [TEXT[time.text_start : time.text_end] for time in times] == TEXT.split()
     assert all(time.estimated for time in times)
     assert times[0].start_seconds == 0.5

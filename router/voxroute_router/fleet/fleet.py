@@ -172,9 +172,7 @@ class Fleet(Collector):
         def connect() -> grpc.aio.Channel:
             return open_channel(address, self._server_names.get(address, name), self._server)
 
-        link = Link(
-            address, connect, key_metadata(self._server), {}, self.ledger, self._changed.set
-        )
+        link = Link(address, connect, key_metadata(self._server), self.ledger, self._changed.set)
         self._members[address] = Member(link, self._settings.quality)
         self._followers[address] = self._start(link.follow())
 

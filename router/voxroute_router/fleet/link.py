@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import logging
 import time
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable
 from typing import Any
 
 import grpc
@@ -44,7 +44,6 @@ class Link:
         address: str,
         open_channel: Callable[[], grpc.aio.Channel],
         metadata: tuple[tuple[str, str], ...],
-        quality: Mapping[str, int],
         ledger: Ledger,
         on_state_change: Callable[[], None],
     ) -> None:
@@ -64,7 +63,6 @@ class Link:
         self._usage: backend_pb2.ProcessUsage | None = None
         self._open_channel = open_channel
         self._metadata = metadata
-        self._quality = quality
         self._ledger = ledger
         self._on_state_change = on_state_change
         self._health = Health(address, self._probe, self._refresh)
@@ -189,9 +187,6 @@ class Link:
     def _apply(self, status: backend_pb2.BackendStatus) -> None:
         catalog = self.replica.catalog
         if status.HasField("capabilities"):
-            for voice in status.capabilities.voices:
-                of_engine = self._quality.get(status.capabilities.engine, voice.quality)
-                voice.quality = self._quality.get(voice.id, of_engine)
             catalog = Catalog(status.capabilities)
         replica = Replica(
             self.replica.address,

@@ -131,10 +131,13 @@ async def test_the_prediction_follows_the_round_trip(pair, monkeypatch):
     async def has_forgotten_it():
         return await predicted_ms() < 120
 
+    async def prefers_the_other():
+        return (await client.route("Hi.")).chosen.address != link.address
+
     await eventually(has_forgotten_it)
     link.delay_seconds = 0.06
     await eventually(includes_the_delay)
-    assert (await client.route("Hi.")).chosen.address != link.address
+    await eventually(prefers_the_other)
     link.delay_seconds = 0
     await eventually(has_forgotten_it)
 

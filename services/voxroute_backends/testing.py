@@ -215,7 +215,8 @@ class Conformance:
         self.check_speech(heard.samples)
 
     def test_a_segment_streams_at_its_own_rate(self, stack: Served, client: SyncClient) -> None:
-        heard = self.segment(stack, client)
+        # For a listener with little in hand, the host would cut even one chunk into several.
+        heard = self.segment(stack, client, continues_stream=True, needed_in_ms=60_000)
         assert heard.started.sample_rate == self.subject.sample_rate
         assert (sum(isinstance(e, Audio) for e in heard.events) > 1) == self.subject.streams
 

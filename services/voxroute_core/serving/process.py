@@ -65,7 +65,11 @@ def announce_ready(server: Server) -> None:
     """Prints the one line that servers write to standard output. `voxroute up` reads it."""
     # What start-up made lives for ever. Frozen, it no longer lengthens the collector's pauses.
     gc.freeze()
-    gc.set_threshold(20_000)  # At the usual 700, every call pays for several collections.
+    # A full collection waits until a quarter is added to what the last one left, so reset that.
+    gc.collect()
+    # At the usual 700, every call pays for several collections. A call that outlives two is freed
+    # only by a full one, which at the usual 10 and 10 would then come after thousands of calls.
+    gc.set_threshold(20_000, 3, 2)
     admin = f" admin={server.admin_address}" * (server.admin_address != server.http_address)
     print(f"ready grpc={server.address} http={server.http_address}{admin}", flush=True)
     # Nobody reads it after this, so a library that prints would fill the pipe and block.

@@ -111,10 +111,11 @@ class Link:
         call = self._synthesize(request, metadata=(*self._metadata, *trace_metadata()))
         self._calls.add(call)
         self._no_calls.clear()
-        reader = ResponseReader()
+        reader, responses = ResponseReader(), aiter(call)
         try:
             with translated_errors(self.replica.address):
-                async for response in call:
+                # If the task that waits on a read is cancelled, grpcio never frees its message.
+                while response := await asyncio.shield(anext(responses, None)):
                     if output := reader.output_of(response):
                         yield output
             self._health.count_success()

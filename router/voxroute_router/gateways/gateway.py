@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import grpc
@@ -22,7 +22,6 @@ from voxroute_core.serving.converse_call import Respond
 from voxroute_core.serving.speech_service import Adjust, SpeechService, Write
 from voxroute_core.settings.server import ServerSettings
 from voxroute_core.telemetry.call_record import (
-    CallRecord,
     Protocol,
     count_failure,
     name_key,
@@ -54,24 +53,20 @@ class Gateway:
     ) -> None:
         self.speech = speech
         self.limits = settings.limits
+        self.allowed_origins = AllowedOrigins(router_settings)
         self.socket_paths: set[str] = set()
         self._keyring = keyring
         self._settings = settings
         self._metrics = metrics
         self._own_hosts = None if settings.access.authenticates else router_settings.browser_hosts
-        self._allowed_origins = AllowedOrigins(router_settings)
         self._is_accepting = True
         self._connected_at: LRUCache[object, float] = LRUCache(_CONNECTIONS_REMEMBERED)
-
-    @property
-    def allowed_origins(self) -> Collection[str]:
-        return self._allowed_origins
 
     def stop_accepting(self) -> None:
         """The port stays open for the probes, so a drain would otherwise never end."""
         self._is_accepting = False
 
-    def recorded_call(self, protocol: Protocol) -> AbstractContextManager[CallRecord]:
+    def recorded_call(self, protocol: Protocol) -> AbstractContextManager[None]:
         return recorded_call(protocol, self._metrics)
 
     def admit(self, authorization: str) -> None:

@@ -31,7 +31,7 @@ class _WithoutOtherKeys(Collector):
         self._name = name
 
     def collect(self) -> Iterator[Metric]:
+        own = self._name
         for family in self._everything.collect():
-            own = self._name
             family.samples = [s for s in family.samples if s.labels.get("key", own) == own]
             yield family

@@ -111,12 +111,12 @@ def current_record() -> CallRecord:
 
 
 @contextmanager
-def recorded_call(protocol: Protocol, metrics: Metrics) -> Iterator[CallRecord]:
+def recorded_call(protocol: Protocol, metrics: Metrics) -> Iterator[None]:
     """Each protocol opens this before it checks anything, so that refusals have a record too."""
     record = CallRecord(protocol, metrics)
     _current.set(record)  # Each call runs in a task of its own.
     try:
-        yield record
+        yield
     finally:
         if not record.is_part_of_another:
             record.log()

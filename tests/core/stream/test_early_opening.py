@@ -243,12 +243,12 @@ async def test_an_interruption_after_a_seam_knows_what_was_heard(router):
     assert cut.heard.split() == WORDS[:6]
 
 
-@pytest.mark.parametrize("words", [2, 4])
+@pytest.mark.parametrize(("words", "segment"), [(2, 1), (4, 2)], ids=["within", "at_the_seam"])
 @pytest.mark.parametrize("spare", [{"speaks_excerpts": True}, {"times_words": True}])
-async def test_a_backend_that_dies_in_an_excerpt_loses_no_word(fleet, words, spare):
+async def test_a_backend_that_dies_in_an_excerpt_loses_no_word(fleet, words, segment, spare):
     first, _ = twins(speaks_excerpts=True)
     router, proxies = await fleet(("fake", first), ("fake", twins(**spare)[1]))
-    heard = await cut_after(words, proxies[0].cut, router.client, first, TEXT)
+    heard = await cut_after(words, proxies[0].cut, router.client, first, TEXT, segment=segment)
     assert of_kind(heard.events, Rerouted)
     assert [word.spoken for word in words_of(heard)] == WORDS
     assert len(WORDS) <= spoken_count(heard) <= len(WORDS) + 1

@@ -40,12 +40,14 @@ def twins(**options):
     return [ToneEngine(start_seconds=seconds, **options) for seconds in (0, 0.05)]
 
 
-async def cut_after(words, fault, client, engine, text=TEXT, **options):
+async def cut_after(words, fault, client, engine, text=TEXT, *, segment=1, **options):
+    """The fault waits for that segment to begin, since a move between two has no event."""
     engine.hold()
     engine.permits.release(words)
     events, heard = client.synthesize(text, **options), Heard([])
     while len(heard.samples) < (words - 0.5) * SECONDS_PER_WORD * 24_000:
         heard.events.append(await anext(events))
+    await eventually(lambda: len(engine.requests) >= segment)
     fault()
     heard.events += [event async for event in events]
     return heard

@@ -30,7 +30,11 @@ def between_machines(short):
         return partial(faults.mixed_faults, plan)
 
     if short:
-        return {"faults": on_hosts(delay.delay, partition.partitions, mixed(faults.SHORT))}
+        return {
+            "partition": on_hosts(delay.delay, partition.partitions),
+            # The last replica is not given a text that another died on taking up.
+            "faults": on_hosts(mixed(faults.SHORT), replicas=3),
+        }
     return {
         "delay": on_hosts(delay.delay),
         "partition": on_hosts(partition.partitions),

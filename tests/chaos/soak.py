@@ -5,6 +5,7 @@ import gc
 import random
 import statistics
 from functools import partial
+from pathlib import Path
 
 import psutil
 
@@ -27,12 +28,18 @@ def own_megabytes(child):
     return (memory.rss - memory.shared) / 1e6
 
 
+def own_threads(process):
+    """Without gRPC's pool, which adds a thread whenever its others are all slow to get a core."""
+    names = Path(f"/proc/{process.pid}/task").glob("*/comm")
+    return sum(name.read_text() != "event_engine\n" for name in names)
+
+
 async def holdings(child):
     process = psutil.Process(child.process.pid)
     work = sum([await metric(child, f"voxroute_{name}") for name in OPEN_WORK])
     tasks = min([await metric(child, "voxroute_tasks") for _ in range(3)])
     await asyncio.sleep(1)  # For the scrapes' own connections to close.
-    counts = {"tasks": tasks, "threads": process.num_threads(), "descriptors": process.num_fds()}
+    counts = {"tasks": tasks, "threads": own_threads(process), "descriptors": process.num_fds()}
     return counts, work
 
 

@@ -129,7 +129,9 @@ async def transcribed(name, speeches):
     lost = misheard = count = 0
     for speech in speeches:
         written, said = words(speech.text), await asyncio.to_thread(speech.transcript)
-        lost += max(0, len(written) - len(said) - 1)  # Whisper may write two words as one.
+        contractions = sum("'" in word for word in said if word not in written)
+        # Whisper may also write two other words as one.
+        lost += max(0, len(written) - len(said) - contractions - 1)
         misheard += edit_distance(written, said)
         count += len(written)
     measured = f"{len(speeches)} streams: {lost} words lost; it differs in {misheard} of {count}"

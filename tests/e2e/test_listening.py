@@ -1,6 +1,5 @@
 """A sample of what agents say, through the router and beside the stock libraries."""
 
-import threading
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,6 @@ import voxroute
 from tests.listening import stock
 from tests.listening.corpus import LINES
 from tests.listening.hearing import Score, characters, transcribe, words
-from tests.support.conversations import of_kind
 from tests.support.servers import Heard
 
 pytestmark = pytest.mark.corpus
@@ -64,28 +62,6 @@ def test_kokoro_says_the_word_i(hear, voice):
 @pytest.mark.parametrize("voice", [KOKORO, PIPER])
 def test_the_letter_a_is_heard_as_a_letter(hear, voice):
     assert characters(hear("Your code is KA7AB5.", voice)).endswith("ka7ab5")
-
-
-@pytest.mark.parametrize("voice", [KOKORO, PIPER])
-def test_a_sentence_that_is_begun_early_is_heard_whole(server, voice):
-    start = "The driver who was bringing your parcel this morning "
-    rest = "had to turn back at the river because the bridge was closed."
-    heard, has_begun = Heard([]), threading.Event()
-
-    def deltas():
-        yield start
-        assert has_begun.wait(60)
-        yield rest
-
-    with voxroute.connect_sync(server) as client:
-        for event in client.synthesize(deltas(), voice=voice):
-            heard.events.append(event)
-            if heard.chunks:
-                has_begun.set()
-    timed = [word for event in of_kind(heard.events, voxroute.WordTimes) for word in event.words]
-    assert "".join(word.caption for word in timed).strip() == start + rest
-    assert sum(word.follows_seam for word in timed) == 1
-    assert words(transcribe(heard.samples)) == words(start + rest)
 
 
 def test_the_score_counts_lost_words_apart_from_other_errors():

@@ -13,6 +13,7 @@ import voxroute
 from tests.support.commands import FREE_PORTS, VOXROUTE, router_address, up
 from tests.support.mounted_settings import MountedSettings
 from tests.support.observed import server_process
+from tests.support.repeatable import make_piper_repeatable
 from tests.support.servers import eventually, hear
 from tests.support.whisper import transcribe
 from voxroute_backends.engines.kokoro.settings import KokoroSettings
@@ -30,7 +31,8 @@ async def logged(process, text, times):
     return [await asyncio.to_thread(next, lines) for _ in range(times)]
 
 
-async def test_up_corrects_a_name_and_adds_a_voice(tmp_path):
+async def test_up_corrects_a_name_and_adds_a_voice(tmp_path, monkeypatch):
+    make_piper_repeatable(monkeypatch)
     file = MountedSettings(tmp_path, {"piper": {"voices": [FEMALE]}})
     with up("--backends", "piper", "--config", file.path) as process:
         async with voxroute.connect(router_address(process)) as client:

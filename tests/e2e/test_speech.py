@@ -1,12 +1,14 @@
 """Real models, through the router, judged by Whisper."""
 
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import voxroute
+from tests.support.conversations import of_kind
 from tests.support.servers import Heard
 from tests.support.whisper import transcribe, word_error_rate
 from voxroute_core.audio.samples import audible_span, gain_to_target_db
@@ -104,3 +106,24 @@ async def test_the_quick_starts_example_runs(server, monkeypatch):
     await names["speak"]()
     samples = np.frombuffer(b"".join(played), "<i2") / 32767
     assert word_error_rate("Your table is ready.", transcribe(samples)) == 0
+
+
+@pytest.mark.parametrize("voice", ["kokoro/af_heart", "piper/en_US-ljspeech-medium"])
+def test_a_sentence_that_is_begun_early_is_heard_whole(client, voice):
+    start = "The driver who was bringing your parcel this morning "
+    rest = "had to turn back at the river because the bridge was closed."
+    heard, has_begun = Heard([]), threading.Event()
+
+    def deltas():
+        yield start
+        assert has_begun.wait(60)
+        yield rest
+
+    for event in client.synthesize(deltas(), voice=voice):
+        heard.events.append(event)
+        if heard.chunks:
+            has_begun.set()
+    timed = [word for event in of_kind(heard.events, voxroute.WordTimes) for word in event.words]
+    assert "".join(word.caption for word in timed).strip() == start + rest
+    assert sum(word.follows_seam for word in timed) == 1
+    assert word_error_rate(start + rest, transcribe(heard.samples)) == 0

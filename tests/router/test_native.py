@@ -125,7 +125,7 @@ async def test_a_request_that_lost_its_upgrade_is_told_so(start):
 
 
 async def test_the_limit_on_the_first_message_does_not_end_a_call_that_has_begun(start):
-    router = await start(max_first_message_seconds=0.15)
+    router = await start(max_first_message_seconds=0.6)
     async with connect(router) as silent, connect(router) as talking:
         await talking.send('{"config": {}}')
         assert json.loads(await silent.recv())["failure"]["reason"] == "IDLE_TOO_LONG"

@@ -217,7 +217,7 @@ async def test_a_partial_transcript_comes_and_never_holds_up_the_final_one(dial,
     assert (partial.text, final.text) == ("A table", "A table for two.")
     assert partial.utterance_id == final.utterance_id
 
-    recogniser.script(HANG, transcription("Tonight."))
+    recogniser.script(Reply([HANG]), transcription("Tonight."))
     call.send(audio(0.6))
     await eventually(lambda: len(recogniser.received) == 3)
     call.send(audio(0, 0.6))

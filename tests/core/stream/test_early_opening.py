@@ -192,7 +192,7 @@ async def test_a_writer_slower_than_speech_is_waited_for(router, engine):
 
     async def deltas():
         yield START[:5]
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(1)
         yield START[5:]
         await asyncio.sleep(0.05)
         early.extend(engine.requests)
@@ -247,7 +247,9 @@ async def test_an_interruption_after_a_seam_knows_what_was_heard(router):
 @pytest.mark.parametrize("spare", [{"speaks_excerpts": True}, {"times_words": True}])
 async def test_a_backend_that_dies_in_an_excerpt_loses_no_word(fleet, words, segment, spare):
     first, _ = twins(speaks_excerpts=True)
-    router, proxies = await fleet(("fake", first), ("fake", twins(**spare)[1]))
+    # Two, since the last replica is not given a text that another died on taking up.
+    spares = [("fake", twins(**spare)[1]) for _ in range(2)]
+    router, proxies = await fleet(("fake", first), *spares)
     heard = await cut_after(words, proxies[0].cut, router.client, first, TEXT, segment=segment)
     assert of_kind(heard.events, Rerouted)
     assert [word.spoken for word in words_of(heard)] == WORDS

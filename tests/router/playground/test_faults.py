@@ -1,5 +1,6 @@
 """What the page says when backends or the router fail."""
 
+import math
 from dataclasses import replace
 
 from playwright.async_api import expect
@@ -8,11 +9,13 @@ from tests.router.playground.tab import MARKS, tone_router
 from tests.support.fakes import ToneEngine
 from tests.support.proxy import Proxy
 from tests.support.servers import eventually
+from voxroute_core.stream import watchdog
 
 pytestmark = MARKS
 
 
-async def test_a_reroute_is_told_and_the_fleet_shows_the_loss(visit, servers):
+async def test_a_reroute_is_told_and_the_fleet_shows_the_loss(visit, servers, monkeypatch):
+    monkeypatch.setattr(watchdog, "_RELUCTANCE", math.inf)  # Or a slow page would see a stall.
     first, spare = (ToneEngine(quality=quality, times_words=True) for quality in (90, 40))
     proxy = await Proxy.to((await servers.backend("first", first)).address)
     second = await servers.backend("spare", spare)

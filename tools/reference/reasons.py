@@ -57,8 +57,8 @@ REASONS = {
         "BACKEND_LOST": "The backend died or was cut off before the speech was complete, and no "
         "other could take over.",
         "BACKEND_STALLED": "The backend froze, or its engine hung, while the listener was waiting. "
-        "A router gives up on it only for another backend, so callers see this if that other is "
-        "then gone or full.",
+        "A router gives up on it only if there is another, so callers see this if that other is "
+        "then gone or full, or after a segment's third attempt.",
         "DRAINING": "The server is shutting down. Call another.",
         "DEADLY_TEXT": "Two backends died on this text, so the router refuses it for five minutes. "
         "Or one died on taking it up, and the engine's last replica is spared it for a minute.",

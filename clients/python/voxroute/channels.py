@@ -1,6 +1,11 @@
-"""How gRPC connections are made and kept."""
+"""How gRPC connections are made, kept and read."""
 
+import asyncio
 import ipaddress
+from collections.abc import AsyncIterator
+from typing import TypeVar
+
+_T = TypeVar("_T")
 
 ChannelOptions = list[tuple[str, int | str]]
 
@@ -33,3 +38,10 @@ def client_options(server: str) -> ChannelOptions:
         OWN_CONNECTION,
         *([NO_PROXY] if is_this_machine(host) else []),
     ]
+
+
+async def next_response(responses: AsyncIterator[_T]) -> _T | None:
+    """The read outlives a cancelled caller, or grpcio would never free its message."""
+    read = asyncio.ensure_future(anext(responses, None))
+    read.add_done_callback(lambda _: read.cancelled() or read.exception())  # Or asyncio logs it.
+    return await asyncio.shield(read)

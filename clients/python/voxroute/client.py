@@ -5,6 +5,7 @@ from typing import Self, Unpack
 
 import grpc
 
+from voxroute.channels import next_response
 from voxroute.conversation import Conversation, Listening
 from voxroute.errors import translated_errors
 from voxroute.events import Event, event_from_proto
@@ -76,7 +77,8 @@ class Client:
         call = self._speech.Synthesize(requests(), metadata=self._metadata())
         try:
             with translated_errors(self.server):
-                async for response in call:
+                responses = aiter(call)
+                while response := await next_response(responses):
                     if event := event_from_proto(response):
                         yield event
         finally:

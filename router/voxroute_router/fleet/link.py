@@ -5,11 +5,13 @@ import dataclasses
 import logging
 import time
 from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
 from typing import Any
 
 import grpc
 
 from voxroute import VoxrouteError
+from voxroute.channels import next_response
 from voxroute.enums import STATE
 from voxroute.errors import translated_errors
 from voxroute.tracing import trace_metadata
@@ -97,7 +99,9 @@ class Link:
                 async with self._open_channel() as channel:
                     self._synthesize = one_request_synthesize(channel)
                     self._mark_down(await self._watch(channel))
-                    await self.calls_ended()
+                    # A call that left just after a reset has connected anew, and needs a watch.
+                    while not await self._calls_end_soon():
+                        self._mark_down(await self._watch(channel))
                 await asyncio.sleep(retry_at - time.monotonic())
         finally:
             self._health.reset()
@@ -114,8 +118,7 @@ class Link:
         reader, responses = ResponseReader(), aiter(call)
         try:
             with translated_errors(self.replica.address):
-                # If the task that waits on a read is cancelled, grpcio never frees its message.
-                while response := await asyncio.shield(anext(responses, None)):
+                while response := await next_response(responses):
                     if output := reader.output_of(response):
                         yield output
             self._health.count_success()
@@ -133,6 +136,11 @@ class Link:
             self._calls.discard(call)
             if not self._calls:
                 self._no_calls.set()
+
+    async def _calls_end_soon(self) -> bool:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.calls_ended(), _RETRY_SECONDS)
+        return not self._calls
 
     async def _probe(self) -> None:
         if segment := probe_segment(self._reported):

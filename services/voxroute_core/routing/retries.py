@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -21,6 +22,7 @@ class Loss:
 
     def __init__(self) -> None:
         self._is_back = asyncio.Event()
+        self._awaited_until = 0.0
 
     @property
     def is_death(self) -> bool:
@@ -30,8 +32,9 @@ class Loss:
         self._is_back.set()
 
     async def chance_to_return(self) -> None:
+        self._awaited_until = self._awaited_until or time.monotonic() + _RECONNECT_SECONDS
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._is_back.wait(), _RECONNECT_SECONDS)
+            await asyncio.wait_for(self._is_back.wait(), self._awaited_until - time.monotonic())
 
 
 class LostError(VoxrouteError):

@@ -54,7 +54,10 @@ class SegmentDispatcher:
         self._terms = self._placement.terms()
         pieces = deque(segment.split_to_fit(self._terms.limit))
         if self._terms.opens_early and (opening := opening_of(pieces[0])):
+            voice = self._voice
             await self._speak_excerpt(opening, more_may_follow or len(pieces) > 1)
+            if self._voice != voice:
+                pieces = deque(segment.split_to_fit(self._placement.terms().limit))
         while pieces:
             if words_before(pieces[0], self.said_until) < len(pieces[0].words):
                 async with self._on_record():
@@ -68,6 +71,10 @@ class SegmentDispatcher:
         self._terms = self._placement.terms()
         if excerpt := draft.excerpt(self.said_until, self._terms.limit):
             await self._speak_excerpt(excerpt, more_may_follow=True)
+
+    @property
+    def _voice(self) -> str:
+        return self._placement.reservation.chosen.offer.voice
 
     @asynccontextmanager
     async def _on_record(self) -> AsyncIterator[None]:
@@ -152,7 +159,7 @@ class SegmentDispatcher:
         watchdog = Watchdog(
             self._placement,
             self._events.playback,
-            failover.can_move,
+            failover.should_leave,
             spoken_length(piece.text),
             resumes=prepared.resume_word > 0,
             is_batch=self._terms.is_batch,
@@ -168,7 +175,7 @@ class SegmentDispatcher:
         self, failover: Failover, error: VoxrouteError, piece: Segment, said_before: int, said: int
     ) -> bool:
         """Says whether the voice has changed."""
-        voice = self._placement.reservation.chosen.offer.voice
+        voice = self._voice
         await failover.move(error, piece.text, got_further=said > said_before)
         chosen = self._placement.reservation.chosen
         rerouted = events_pb2.Rerouted(

@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 
 from voxroute import VoxrouteError
 from voxroute_core.routing.prediction import ScoredOffer
@@ -47,9 +48,10 @@ class Failover:
         self._cut_off_at.pop(self._placement.reservation.address, None)
         self._sent_at = time.monotonic()
 
-    def can_move(self, may_change_voice: bool) -> bool:
-        return self._failures + 1 < _MAX_FAILURES and bool(
-            self._placement.successor(self._ruled_out(), may_change_voice=may_change_voice)
+    def should_leave(self, is_sure: bool) -> bool:
+        """On a stall. Only a sure one may change the voice, or end the last attempt."""
+        return (is_sure or self._failures + 1 < _MAX_FAILURES) and bool(
+            self._placement.successor(self._ruled_out(), may_change_voice=is_sure)
         )
 
     async def move(self, error: VoxrouteError, text: str, *, got_further: bool) -> None:
@@ -64,9 +66,7 @@ class Failover:
         if cause == "stalled":
             self._server.speaker.report_stall(reservation.address)
         self._failures += cause == "failed" or (is_cut_off and not got_further)
-        successor = self._failures < _MAX_FAILURES and self._placement.successor(
-            self._ruled_out(), may_change_voice=True, was_refused=cause == "refused"
-        )
+        successor = await self._successor(error) if self._failures < _MAX_FAILURES else None
         # One death or freeze cuts off many streams at once, and they all deserve their retry.
         if not successor or (cause == "failed" and not self._retries.spend()):
             raise error
@@ -74,6 +74,15 @@ class Failover:
         self._server.metrics.failovers.labels(reservation.engine, cause).inc()
         current_record().failovers += 1
         self._placement.move(successor)
+
+    async def _successor(self, error: VoxrouteError) -> ScoredOffer | None:
+        was_refused = CAUSES.get(error.reason) == "refused"
+        find = partial(self._placement.successor, may_change_voice=True, was_refused=was_refused)
+        successor = find(self._ruled_out())
+        if successor or not isinstance(error, LostError):
+            return successor
+        await error.loss.chance_to_return()  # A mere reset must not end the call.
+        return find(self._ruled_out())
 
     def _ruled_out(self) -> set[str]:
         """Those that were tried, unless they were cut off and have come back since."""
@@ -97,7 +106,7 @@ class Failover:
                 retries.quarantine(text, deaths)
         engine = self._placement.reservation.engine
         if retries.is_deadly(text) or (retries.is_suspect(text) and len(self._others(engine)) < 2):
-            await error.loss.chance_to_return()  # A mere reset must not end the call.
+            await error.loss.chance_to_return()
         retries.refuse_deadly(text)
 
     def _spare_last_replica(self, text: str, taker: ScoredOffer) -> None:

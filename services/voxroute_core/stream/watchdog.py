@@ -37,17 +37,17 @@ class Watchdog:
         self,
         placement: Placement,
         playback: Playback,
-        can_move: Callable[[bool], bool],
+        should_leave: Callable[[bool], bool],
         length: int,
         *,
         resumes: bool,
         is_batch: bool,
     ) -> None:
-        """`can_move` is told whether the evidence is enough for a change of voice."""
+        """`should_leave` is told whether the evidence is enough for a change of voice."""
         self._placement = placement
         self._reservation = placement.reservation
         self._playback = playback
-        self._can_move = can_move
+        self._should_leave = should_leave
         self._length = length
         self._resumes = resumes
         self._is_batch = is_batch
@@ -70,7 +70,7 @@ class Watchdog:
             calm = self._calm_seconds()
             latest = 0.0 if calm > 0 else self._evidence()
             evidence = min(earlier, latest)
-            if evidence >= 1 and self._can_move(evidence >= _RELUCTANCE):
+            if evidence >= 1 and self._should_leave(evidence >= _RELUCTANCE):
                 stall.reschedule(loop.time())
             else:
                 # Once the calm is over, evidence grows no faster than silence does.

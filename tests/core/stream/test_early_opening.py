@@ -264,6 +264,13 @@ async def test_nor_when_another_voice_takes_over(fleet):
     assert asked(other) == [(TEXT.removeprefix("Your "), 0, range(0))]
 
 
+async def test_the_sentence_is_cut_to_fit_the_voice_that_takes_over(fleet):
+    first, other = ToneEngine(speaks_excerpts=True, quality=90), ToneEngine(max_segment_length=40)
+    router, proxies = await fleet(("fake", first), ("other", other))
+    heard = await cut_after(2, proxies[0].cut, router.client, first, TEXT)
+    assert [word.spoken for word in words_of(heard)] == WORDS
+
+
 async def test_a_repeated_sentence_comes_wholly_from_the_phrase_cache(servers, engine):
     router = await servers.router(await servers.backend("fake", engine), phrase_cache_mb=10)
     first, second = [await hear(router.client, TEXT) for _ in range(2)]

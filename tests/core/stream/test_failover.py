@@ -149,6 +149,17 @@ async def test_an_engine_that_hangs_is_ejected_and_probed_back(fleet):
     assert first.words[-1] == "Hello."
 
 
+async def test_a_call_does_not_hang_with_the_engine_of_its_last_attempt(fleet):
+    engines = [ToneEngine() for _ in range(4)]
+    router, _ = await fleet(*(("fake", engine) for engine in engines))
+    for engine in engines:
+        engine.hold()
+    with pytest.raises(VoxrouteError) as failure:
+        await hear(router.client, "Hi.")
+    assert failure.value.reason == "BACKEND_STALLED"
+    assert sum(engine.reached == "Hi." for engine in engines) == 3
+
+
 @pytest.mark.usefixtures("no_phrase_cache")
 async def test_an_engine_that_keeps_failing_is_ejected(fleet):
     first, spare = twins()

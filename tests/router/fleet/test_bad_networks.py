@@ -5,12 +5,15 @@ import asyncio
 import numpy as np
 import pytest
 
+from tests.core.stream.test_failover import cut_after, spoken_count
 from tests.support.conversations import of_kind, until_end
 from tests.support.fakes import SECONDS_PER_WORD, ToneEngine
 from tests.support.proxy import Proxy
 from tests.support.servers import Heard, eventually, hear, raw_call
 from voxroute import Rerouted, Started
+from voxroute.v1.backend_pb2_grpc import BackendServiceStub
 from voxroute.v1.speech_pb2 import PreparedSegment, SynthesizeRequest
+from voxroute_core.routing import retries
 from voxroute_router.fleet import round_trip, silence
 
 pytestmark = pytest.mark.usefixtures("no_phrase_cache")
@@ -61,6 +64,43 @@ async def test_a_segment_outlasts_any_number_of_resets_while_it_gets_further(pai
     resumed = [TEXT[moved.text_start :].split()[0] for moved in of_kind(heard.events, Rerouted)]
     assert resumed == ["two", "three", "four", "five"]
     assert (await hear(client, TEXT)).finished.audio_seconds  # It was not taken for deadly.
+
+
+async def test_a_reset_of_the_only_backends_connection_does_not_end_a_call(servers, monkeypatch):
+    monkeypatch.setattr(retries, "_RECONNECT_SECONDS", 30)
+    engine = ToneEngine(times_words=True)
+    link = await Proxy.to((await servers.backend("tone", engine)).address)
+    client = (await servers.router(link)).client
+
+    def reset():
+        link.reset()
+        engine.let_go()
+
+    heard = await cut_after(2, reset, client, engine, TEXT)
+    link.cut()
+    assert [moved.cause.reason for moved in of_kind(heard.events, Rerouted)] == ["BACKEND_LOST"]
+    assert spoken_count(heard) == len(TEXT.split())
+
+
+async def test_a_backend_is_watched_again_while_a_call_outlasts_its_watch(pair, monkeypatch):
+    watches = []
+
+    def keep_watches(stub, channel, begin=BackendServiceStub.__init__):
+        begin(stub, channel)
+        watch = stub.Watch
+        stub.Watch = lambda *a, **k: watches.append(watch(*a, **k)) or watches[-1]
+
+    monkeypatch.setattr(BackendServiceStub, "__init__", keep_watches)
+    client, (engine, _), _ = await pair()
+    engine.hold()
+    speaking = asyncio.create_task(hear(client, TEXT, batch=True))
+    await eventually(lambda: engine.reached == "One")
+    for watch in watches:
+        watch.cancel()
+    await eventually(lambda: len(watches) == 4)
+    await until_states(client, "ready", "ready")
+    engine.let_go()
+    assert not of_kind((await speaking).events, Rerouted)
 
 
 async def test_a_stream_that_has_yet_to_speak_is_not_refused_by_its_spare(clock, servers):

@@ -8,6 +8,7 @@ from typing import Any
 
 import grpc
 
+from voxroute.channels import next_response
 from voxroute.conversation.old_servers import check_listening, explain_rejection
 from voxroute.conversation.turns import Place, Turn, Turns, sample_bytes
 from voxroute.errors import VoxrouteError, translated_errors
@@ -106,7 +107,8 @@ class Line:
             patience = self._reopen_by and max(self._reopen_by - time.monotonic(), 1.0)
             async with asyncio.timeout(patience) as opening:
                 with translated_errors(self._server):
-                    async for response in call:
+                    responses = aiter(call)
+                    while response := await next_response(responses):
                         if response.HasField("opened"):
                             opening.reschedule(None)
                             self._start_sending(requests, response.opened)

@@ -139,7 +139,8 @@ class Link:
 
     async def _calls_end_soon(self) -> bool:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.calls_ended(), _RETRY_SECONDS)
+            async with asyncio.timeout(_RETRY_SECONDS):  # `wait_for` can swallow a cancellation.
+                await self.calls_ended()
         return not self._calls
 
     async def _probe(self) -> None:

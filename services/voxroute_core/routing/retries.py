@@ -34,7 +34,8 @@ class Loss:
     async def chance_to_return(self) -> None:
         self._awaited_until = self._awaited_until or time.monotonic() + _RECONNECT_SECONDS
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._is_back.wait(), self._awaited_until - time.monotonic())
+            async with asyncio.timeout(self._awaited_until - time.monotonic()):
+                await self._is_back.wait()
 
 
 class LostError(VoxrouteError):

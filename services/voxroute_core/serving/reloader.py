@@ -69,7 +69,8 @@ class Reloader:
         before = self._tried
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(reload_asked.wait(), _POLL_SECONDS)
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await reload_asked.wait()
             now = await asyncio.to_thread(self._versions)
             # A file that has changed since the last look may still be being written.
             has_settled, before = now == before, now

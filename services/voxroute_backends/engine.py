@@ -25,19 +25,21 @@ from voxroute_core.settings.section import RELOADS, CommaList, Language, Section
 from voxroute_core.text.length import spoken_length
 
 __all__ = [
-    "LANE_IS_DIVIDED", "MAX_SPEED", "MIN_SPEED", "RELOADS", "SEAM_SECONDS", "SPACE", "BusyError",
-    "Capabilities", "CommaList", "Description", "Engine", "EngineError", "EngineRequest",
-    "FastPath", "Gender", "Hardware", "Hint", "Language", "Licence", "Phoneme", "RawWordTimes",
-    "Reference", "Resources", "Run", "RunawayError", "SampleTexts", "Samples", "Section", "Speech",
-    "StartupError", "TextReader", "TimedSpeech", "UnavailableError", "UnspeakableError", "UserPath",
-    "VoiceId", "VoiceInfo", "Word", "WordTime", "boundary_before", "canonical_tag",
-    "gain_to_target_db", "is_sound", "is_voice_name", "is_within", "primary_language",
-    "sample_texts", "silence", "split_runs", "spoken_length",
+    "AUDIO_IS_URGENT", "LANE_IS_DIVIDED", "MAX_SPEED", "MIN_SPEED", "RELOADS", "SEAM_SECONDS",
+    "SPACE", "BusyError", "Capabilities", "CommaList", "Description", "Engine", "EngineError",
+    "EngineRequest", "FastPath", "Gender", "Hardware", "Hint", "Language", "Licence", "Phoneme",
+    "RawWordTimes", "Reference", "Resources", "Run", "RunawayError", "SampleTexts", "Samples",
+    "Section", "Speech", "StartupError", "TextReader", "TimedSpeech", "UnavailableError",
+    "UnspeakableError", "UserPath", "VoiceId", "VoiceInfo", "Word", "WordTime", "boundary_before",
+    "canonical_tag", "gain_to_target_db", "is_sound", "is_voice_name", "is_within",
+    "primary_language", "sample_texts", "silence", "split_runs", "spoken_length",
 ]  # fmt: skip
 
 Hardware = Literal["cpu", "cuda", "metal"]
 LANE_IS_DIVIDED = ContextVar("lane_is_divided", default=False)
 """During a step: see `Capabilities.lane_parts`."""
+AUDIO_IS_URGENT = ContextVar("audio_is_urgent", default=False)
+"""During a step: some stream has yet to speak or has little in hand, so chunks should be short."""
 
 # Speech takes about 0.07 s a letter, but one digit or symbol can be several words.
 _MAX_SECONDS_PER_UNIT, _MAX_SECONDS_PER_SYMBOL, _SPARE_SECONDS = 0.2, 1.0, 4.0

@@ -38,6 +38,28 @@ async def greet_then_talk(callers, sentences, stack, client, setup):
         yield result
 
 
+async def bursts(stack, client, setup):
+    """Callers whose turns all come at about the same moment, again and again."""
+    callers, rounds, period, spread = 10, 1 if setup.short else 8, 7.5, 0.4
+    taker, began = TurnTaker(client, BUDGET_MS), time.monotonic()
+
+    def script(chance):
+        yield ScriptedTurn(0, "Hello.")
+        for number in range(rounds):
+            due = began + 2 + number * period + chance.uniform(0, spread)
+            yield ScriptedTurn(max(0, due - time.monotonic()), fresh_sentence())
+
+    async def call(place):
+        await sleep_until(began + 0.08 * place)
+        await taker.converse(script(random.Random(place)))
+
+    async with cpu_log(stack) as cpu:
+        await asyncio.gather(*map(call, range(callers)))
+    name = f"{callers} conversations take each turn within {spread:g} s"
+    for result in verdicts(name, taker.turns, cpu, refuses_in_silence=True):
+        yield result
+
+
 async def paused_streams(stack, client, setup):
     """What follows the pause counts as a second turn, so the pause itself is no gap."""
     callers, (pace, sentences) = 12, (0.1, 1) if setup.short else (1, 3)
@@ -92,6 +114,7 @@ async def real_time_callers(name, budgets_ms, stack, client, setup):
 SCENARIOS = {
     "greet-40": partial(greet_then_talk, 40, 3),
     "greet-10": partial(greet_then_talk, 10, 2),
+    "bursts": bursts,
     "paused": paused_streams,
     "callers-20": partial(real_time_callers, "20 real-time callers", [800] * 20),
     "callers-30": partial(real_time_callers, "30 real-time callers", [800] * 30),

@@ -25,6 +25,8 @@ class Turn:
     lane: _Lane
     parts: int
     began: float
+    is_pressed: bool
+    """Some stream was urgent then, perhaps this one."""
 
 
 class LaneTable:
@@ -51,7 +53,8 @@ class LaneTable:
             if free and (claim := next_claim(waiting, now, is_resting=is_resting)):
                 divides = not is_pressed and self._should_divide(claim, waiting, now)
                 is_whole = free == self.parts and not divides
-                lane.turns.append(Turn(claim, lane, self.parts if is_whole else 1, now))
+                parts = self.parts if is_whole else 1
+                lane.turns.append(Turn(claim, lane, parts, now, is_pressed))
                 return lane.turns[-1]
         return None
 

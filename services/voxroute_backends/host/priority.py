@@ -14,6 +14,8 @@ NEXT_SEGMENT_SECONDS = 0.1
 _STEPS_TO_START = 2
 # Steps take twice as long when something else wants the cores, and audio has still to travel.
 _MARGIN, _DELIVERY_SECONDS = 2.0, 0.05
+# The rest of a sentence is asked for only when its excerpt has ended, and must be in time too.
+_EXCERPT_LEAD_SECONDS = 1.5
 # An admitted call goes ahead of a new one, but not without end.
 _HEAD_START_SECONDS = 0.25
 # Beside live calls, batch work takes a third of the time at most. Backends on the same cores
@@ -39,6 +41,7 @@ class Claim:
     beside_live_calls: bool = False
     exclusive: bool = False
     """Once started it runs to its end, so to other streams it is all one step."""
+    is_excerpt: bool = False
     step_seconds: float = 0.0
     seconds_to_audio: float = 0.0
     """The work that is left before its first audio."""
@@ -58,6 +61,7 @@ class Claim:
             admitted=segment.admitted or segment.continues_stream,
             batch=segment.priority == config_pb2.PRIORITY_BATCH,
             beside_live_calls=segment.beside_live_calls,
+            is_excerpt=segment.HasField("excerpt_end"),
             step_seconds=cost.longest_step_ms * max(1, units / ORDINARY_LENGTH) / 1000,
             seconds_to_audio=(cost.first_audio_base_ms + cost.first_audio_ms_per_unit * units)
             / 1000,
@@ -111,6 +115,6 @@ def _are_in_time(playing: Sequence[Claim], start: float) -> bool:
     """Whether each would be, behind the work of those that are due before it."""
     for claim in playing:
         start += _MARGIN * max(claim.step_seconds, claim.seconds_to_audio)
-        if claim.deadline <= start:
+        if claim.deadline - _EXCERPT_LEAD_SECONDS * claim.is_excerpt <= start:
             return False
     return True

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TypeVar
 
-from voxroute_backends.engine import LANE_IS_DIVIDED, TimedSpeech
+from voxroute_backends.engine import AUDIO_IS_URGENT, LANE_IS_DIVIDED, TimedSpeech
 from voxroute_backends.host.costs import Measurement
 from voxroute_backends.host.job import Job, as_exception
 from voxroute_backends.host.lane_table import LaneTable, Turn
@@ -78,6 +78,7 @@ class Scheduler:
         while turn:
             job, share = self._running[turn], turn.parts / self._lanes.parts
             LANE_IS_DIVIDED.set(share < 1)
+            AUDIO_IS_URGENT.set(turn.is_pressed)
             while (goes_on := job.step(share)) and job.claim.exclusive and not self._stopped:
                 pass
             with self._changed:

@@ -20,7 +20,7 @@ _TURNS_AHEAD = 1.0
 _LEAST_TOLERATED_LOAD = 0.5
 # The whole sentence must be read well before its opening, of about a second, has played.
 _MAX_MS_AFTER_OPENING = 500
-# An opening is read twice. Beyond this load, that is done only to meet a budget.
+# An opening is read twice. Beyond this load, or behind other starts, only to meet a budget.
 _MAX_LOAD_FOR_OPENINGS = 0.5
 
 
@@ -141,7 +141,7 @@ def predict(surveyed: Surveyed, offer: Offer, options: SpeechOptions, work: Work
         _speaks_excerpts(replica, offer)
         and not (options.batch or work.is_cut)
         and now_ms(whole) * options.speed <= _MAX_MS_AFTER_OPENING
-        and (is_late or share.now <= _MAX_LOAD_FOR_OPENINGS)
+        and (is_late or (share.now <= _MAX_LOAD_FOR_OPENINGS and not pending_ms))
     )
     half = min(limit, replica.catalog.capabilities.max_segment_length // 2)
     if is_late and not opens_early and now_ms(half) <= (budget_ms or 0):

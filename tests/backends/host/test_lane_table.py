@@ -46,6 +46,15 @@ def test_a_lane_is_divided_when_there_is_a_stream_for_every_part(lanes, streams,
     assert [turn.parts for turn in turns] == parts
 
 
+@pytest.mark.parametrize(
+    ("other", "is_pressed"),
+    [({}, True), ({"in_hand": 0.2}, True), ({"in_hand": 5}, False), (BATCH, False)],
+)
+def test_a_step_knows_whether_any_stream_is_urgent(other, is_pressed):
+    turn = LaneTable(1, 2).begin([claim(in_hand=5), claim(**other)], time.monotonic())
+    assert turn.is_pressed == is_pressed
+
+
 def test_a_stream_has_the_whole_lane_again_soon_after_the_others_have_gone():
     table, now, stays = LaneTable(1, 2), time.monotonic(), claim(9)
     one, other = begin_all(table, [stays, claim(9)], now)

@@ -29,6 +29,12 @@ def test_a_stream_that_goes_on_after_a_pause_does_not_cut_into_a_playing_one():
     assert first(claim(in_hand=0), playing) is playing
 
 
+def test_a_new_stream_waits_for_an_excerpt_since_its_sentence_has_yet_to_be_read():
+    new, excerpt = claim(), claim(in_hand=1.2, excerpt_end={"earliest": 3, "latest": 4})
+    assert first(new, excerpt) is excerpt
+    assert first(new, claim(in_hand=1.2)) is new
+
+
 def test_admitted_turns_go_first_but_do_not_starve_a_new_call():
     new, turn = claim(needed_in_ms=500), claim(needed_in_ms=500, admitted=True)
     assert first(new, turn) is turn

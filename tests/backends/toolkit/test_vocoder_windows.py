@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from voxroute_backends.engine import AUDIO_IS_URGENT
 from voxroute_backends.toolkit.onnx.graph import Graph
 from voxroute_backends.toolkit.vocoder.network import AUDIO, Network
 from voxroute_backends.toolkit.vocoder.thread_pool import ThreadPool
 from voxroute_backends.toolkit.vocoder.windows import Extent, Schedule, speak_in_windows
 
-SCHEDULE = Schedule(opening=10, largest=20, frame_seconds=0.01)
+SCHEDULE = Schedule(opening=10, largest=20, largest_if_urgent=20, frame_seconds=0.01)
 
 
 @pytest.fixture(autouse=True)
@@ -76,6 +77,10 @@ def test_a_known_onset_gives_the_first_sound_in_one_window():
 
 @pytest.mark.parametrize(("real_time_factor", "size"), [(0.05, 40), (0.125, 27), (0.8, 13)])
 def test_windows_grow_as_fast_as_the_machine_affords(real_time_factor, size):
-    schedule = Schedule(opening=10, largest=50, frame_seconds=0.5)
+    schedule = Schedule(opening=10, largest=50, largest_if_urgent=30, frame_seconds=0.5)
     assert schedule.after(10, real_time_factor * 0.5) == size
     assert schedule.after(45, real_time_factor * 0.5) == 50
+    token = AUDIO_IS_URGENT.set(True)
+    urgent_size = schedule.after(45, real_time_factor * 0.5)
+    AUDIO_IS_URGENT.reset(token)
+    assert urgent_size == 30

@@ -68,6 +68,18 @@ async def test_a_long_sentence_opens_with_its_first_words(router, engine):
     assert await metric(router, "voxroute_first_text_to_audio_seconds_count", engine="fake") == 1
 
 
+async def test_behind_another_start_a_long_sentence_is_read_only_once(router, engine):
+    engine.hold()
+    earlier = asyncio.create_task(hear(router.client, "Hi."))
+    await eventually(lambda: engine.reached == "Hi.")
+    later = router.client.synthesize(TEXT)
+    await anext(later)
+    engine.let_go()
+    assert [event async for event in later][-1].audio_seconds
+    await earlier
+    assert asked(engine)[1:] == [(TEXT, 0, range(0))]
+
+
 async def test_a_short_sentence_that_comes_at_once_stays_whole(router, engine):
     await hear(router.client, text := "It is on its way to you as we speak.")
     assert asked(engine) == [(text, 0, range(0))]

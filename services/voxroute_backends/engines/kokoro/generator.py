@@ -25,7 +25,7 @@ from voxroute_backends.toolkit.vocoder.remembered import remembered_weights
 from voxroute_backends.toolkit.vocoder.windows import Extent, Schedule, speak_in_windows
 from voxroute_backends.toolkit.work_limit import WorkLimit
 
-_SCHEDULE = Schedule(opening=12, largest=64, frame_seconds=FRAME_SECONDS)
+_SCHEDULE = Schedule(opening=12, largest=64, largest_if_urgent=64, frame_seconds=FRAME_SECONDS)
 # The padding token's time is silence, except that the first sound can start in its last third.
 _SKIPPED_SHARE_OF_PADDING, _USUAL_SHARE_OF_PADDING = 0.5, 0.9
 # The exact path holds about 0.2 MB for each frame. This is about the longest segment.

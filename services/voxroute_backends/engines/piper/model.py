@@ -28,7 +28,7 @@ from voxroute_backends.toolkit.vocoder.windows import Extent, Schedule, speak_in
 
 _RECIPE = "piper-5"
 # At the usual rate. Slower rates only have more time in hand.
-_SCHEDULE = Schedule(opening=15, largest=240, frame_seconds=256 / 22_050)
+_SCHEDULE = Schedule(opening=15, largest=240, largest_if_urgent=60, frame_seconds=256 / 22_050)
 _TRIAL_FRAMES = 80
 
 logger = logging.getLogger(__name__)

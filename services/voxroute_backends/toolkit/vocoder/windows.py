@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxroute_backends.engine import Speech
+from voxroute_backends.engine import AUDIO_IS_URGENT, Speech
 from voxroute_backends.toolkit.pauses import Pausing, timed, without_pauses
 from voxroute_backends.toolkit.vocoder.network import Network
 from voxroute_core.audio.samples import AUDIBLE, Samples, audible_span, silence
@@ -30,6 +30,8 @@ class Schedule:
     """The audible audio to have before any is sent. The next window is computed while it plays."""
     largest: int
     """Larger windows are hardly faster."""
+    largest_if_urgent: int
+    """A window gives no audio until its end, and the streams behind it wait as long."""
     frame_seconds: float
     stretch: float = 1.0
 
@@ -42,7 +44,8 @@ class Schedule:
         played_seconds = self.frame_seconds / self.stretch
         affordable = _SHARE_OF_PLAYBACK * played_seconds / max(seconds_per_frame, 1e-9)
         growth = min(max(affordable, _MIN_GROWTH), _MAX_GROWTH)
-        return min(self.largest, math.ceil(size * growth))
+        largest = self.largest_if_urgent if AUDIO_IS_URGENT.get() else self.largest
+        return min(largest, math.ceil(size * growth))
 
 
 @dataclass(frozen=True, kw_only=True)

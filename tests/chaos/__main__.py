@@ -1,6 +1,7 @@
 """Puts real processes through conversations, faults and overload."""
 
 import argparse
+import gc
 import os
 from functools import partial
 
@@ -82,5 +83,6 @@ if __name__ == "__main__":
     flags = parser.parse_intermixed_args()
     if flags.short:  # On many cores, a backend would outrun the one process that makes its load.
         os.environ["VOXROUTE_THREADS"] = str(min(2, usable_cpus()))
+    gc.freeze()  # Or looking through the imported modules would pause every listener.
     whole, named = scenarios(Setup(flags.short, flags.seconds, flags.capacity))
     main(named if flags.names else whole, flags.names, judge_timings=not flags.short)

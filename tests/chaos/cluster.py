@@ -5,6 +5,7 @@ process namespace, so the kernel clears everything away however the run ends.
 """
 
 import asyncio
+import gc
 import os
 import pickle
 import shlex
@@ -145,4 +146,6 @@ async def _run_inside(scenarios, short, engine, replicas):
 
 
 if __name__ == "__main__":
-    uvloop.run(_run_inside(*pickle.load(sys.stdin.buffer)))
+    arguments = pickle.load(sys.stdin.buffer)
+    gc.freeze()  # Or looking through the imported modules would pause every listener.
+    uvloop.run(_run_inside(*arguments))

@@ -45,6 +45,8 @@ class TimedTurn:
                 self.server_first_audio_ms, self.ended = event.first_audio_ms, time.monotonic()
 
     def fail(self, error: VoxrouteError) -> None:
+        # Its frames would keep the whole call, and the collector's pauses would show as gaps.
+        error.__traceback__ = error.__context__ = error.__cause__ = None
         self.error, self.ended = error, time.monotonic()
 
     @property

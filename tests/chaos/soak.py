@@ -4,6 +4,7 @@ import asyncio
 import gc
 import random
 import statistics
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -30,8 +31,11 @@ def own_megabytes(child):
 
 def own_threads(process):
     """Without gRPC's pool, which adds a thread whenever its others are all slow to get a core."""
-    names = Path(f"/proc/{process.pid}/task").glob("*/comm")
-    return sum(name.read_text() != "event_engine\n" for name in names)
+    count = 0
+    for name in Path(f"/proc/{process.pid}/task").glob("*/comm"):
+        with suppress(FileNotFoundError, ProcessLookupError):  # It has ended meanwhile.
+            count += name.read_text() != "event_engine\n"
+    return count
 
 
 async def holdings(child):

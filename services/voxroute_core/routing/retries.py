@@ -22,7 +22,6 @@ class Loss:
 
     def __init__(self) -> None:
         self._is_back = asyncio.Event()
-        self._awaited_until = 0.0
 
     @property
     def is_death(self) -> bool:
@@ -31,10 +30,9 @@ class Loss:
     def note_return(self) -> None:
         self._is_back.set()
 
-    async def chance_to_return(self) -> None:
-        self._awaited_until = self._awaited_until or time.monotonic() + _RECONNECT_SECONDS
+    async def chance_to_return(self, since: float) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._awaited_until - time.monotonic()):
+            async with asyncio.timeout(since + _RECONNECT_SECONDS - time.monotonic()):
                 await self._is_back.wait()
 
 

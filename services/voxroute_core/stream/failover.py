@@ -37,7 +37,7 @@ class Failover:
         """Of backends that were up when they were sent it."""
         self._sure_losses: set[Loss] = set()
         """Of those that reported after that, and so had not died already."""
-        self._was_up, self._sent_at = False, 0.0
+        self._was_up, self._sent_at, self._failed_at = False, 0.0, 0.0
 
     def begin_attempt(self, text: str) -> None:
         """Raises if the text is too dangerous to send."""
@@ -59,8 +59,9 @@ class Failover:
         reservation, cause = self._placement.reservation, CAUSES.get(error.reason, "failed")
         if cause == "failed" and error.code not in BACKENDS_FAULT:
             raise error
+        self._failed_at = time.monotonic()
         if is_cut_off := cause in ("lost", "stalled"):
-            self._cut_off_at[reservation.address] = time.monotonic()
+            self._cut_off_at[reservation.address] = self._failed_at
         if isinstance(error, LostError) and self._was_up:
             await self._count_loss(error, text)
         if cause == "stalled":
@@ -81,7 +82,7 @@ class Failover:
         successor = find(self._ruled_out())
         if successor or not isinstance(error, LostError):
             return successor
-        await error.loss.chance_to_return()  # A mere reset must not end the call.
+        await error.loss.chance_to_return(self._failed_at)  # A mere reset must not end the call.
         return find(self._ruled_out())
 
     def _ruled_out(self) -> set[str]:
@@ -106,7 +107,7 @@ class Failover:
                 retries.quarantine(text, deaths)
         engine = self._placement.reservation.engine
         if retries.is_deadly(text) or (retries.is_suspect(text) and len(self._others(engine)) < 2):
-            await error.loss.chance_to_return()
+            await error.loss.chance_to_return(self._failed_at)
         retries.refuse_deadly(text)
 
     def _spare_last_replica(self, text: str, taker: ScoredOffer) -> None:

@@ -7,6 +7,8 @@ from voxroute.channels import next_response
 
 
 async def test_a_read_outlives_a_cancelled_caller_and_then_fails_quietly(caplog):
+    gc.collect()  # What earlier tests left may log too.
+    caplog.clear()
     has_begun, may_end, has_ended = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     async def responses():

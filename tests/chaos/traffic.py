@@ -15,10 +15,23 @@ from voxroute.cli.bench.turn import TimedTurn
 from voxroute.cli.bench.turn_taking import SILENCE_SECONDS, ScriptedTurn, TurnTaker
 
 
+async def _converse(stack, client, name, starts, script):
+    """One conversation from each of those moments. Gives the verdicts."""
+    taker = TurnTaker(client, BUDGET_MS)
+
+    async def call(place, start):
+        await sleep_until(start)
+        await taker.converse(script(random.Random(place)))
+
+    async with cpu_log(stack) as cpu:
+        await asyncio.gather(*(call(place, start) for place, start in enumerate(starts)))
+    return verdicts(name, taker.turns, cpu, refuses_in_silence=True)
+
+
 async def greet_then_talk(callers, sentences, stack, client, setup):
     """They arrive a second apart, and nobody goes on until all have greeted."""
     pace, sentences = (0.05, 1) if setup.short else (1, sentences)
-    taker, began = TurnTaker(client, BUDGET_MS), time.monotonic()
+    began = time.monotonic()
 
     def script(chance):
         yield ScriptedTurn(0, "Hello.")
@@ -27,21 +40,16 @@ async def greet_then_talk(callers, sentences, stack, client, setup):
             silence = for_the_others + pace * chance.uniform(*SILENCE_SECONDS)
             yield ScriptedTurn(silence, fresh_sentence())
 
-    async def call(place):
-        await sleep_until(began + pace * place)
-        await taker.converse(script(random.Random(place)))
-
-    async with cpu_log(stack) as cpu:
-        await asyncio.gather(*map(call, range(callers)))
     name = f"{callers} conversations greet, then take {sentences} turns each"
-    for result in verdicts(name, taker.turns, cpu, refuses_in_silence=True):
+    starts = [began + pace * place for place in range(callers)]
+    for result in await _converse(stack, client, name, starts, script):
         yield result
 
 
 async def bursts(stack, client, setup):
     """Callers whose turns all come at about the same moment, again and again."""
     callers, rounds, period, spread = 10, 1 if setup.short else 8, 7.5, 0.4
-    taker, began = TurnTaker(client, BUDGET_MS), time.monotonic()
+    began = time.monotonic()
 
     def script(chance):
         yield ScriptedTurn(0, "Hello.")
@@ -49,14 +57,9 @@ async def bursts(stack, client, setup):
             due = began + 2 + number * period + chance.uniform(0, spread)
             yield ScriptedTurn(max(0, due - time.monotonic()), fresh_sentence())
 
-    async def call(place):
-        await sleep_until(began + 0.08 * place)
-        await taker.converse(script(random.Random(place)))
-
-    async with cpu_log(stack) as cpu:
-        await asyncio.gather(*map(call, range(callers)))
     name = f"{callers} conversations take each turn within {spread:g} s"
-    for result in verdicts(name, taker.turns, cpu, refuses_in_silence=True):
+    starts = [began + 0.08 * place for place in range(callers)]
+    for result in await _converse(stack, client, name, starts, script):
         yield result
 
 

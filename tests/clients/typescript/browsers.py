@@ -33,7 +33,11 @@ class Site(ThreadingHTTPServer):
         """Returns what the scenario did. Its `await cue(name)` gives that function's result."""
         order = {"scenario": scenario, "router": f"http://{router}"}
         while True:
-            message, answers = await asyncio.to_thread(self.messages.get, timeout=60)
+            try:
+                message, answers = await asyncio.to_thread(self.messages.get, timeout=60)
+            except queue.Empty:
+                # A page that still runs reports a stuck scenario sooner than this.
+                raise AssertionError("the page has frozen, or never loaded") from None
             if message["type"] == "ready":
                 answers.put(order)
             elif message["type"] == "cue":
@@ -121,7 +125,7 @@ async def say_in_room(env, samples):
 def chromium(site, profile, env):
     flags = [
         "--headless",
-        "--no-sandbox",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),  # Root cannot have one.
         "--no-first-run",
         "--disable-gpu",
         "--disable-background-networking",

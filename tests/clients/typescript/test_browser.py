@@ -105,6 +105,14 @@ async def test_a_page_without_worklets_plays_too(app):
     assert values(events, "playbackEnded", "playedMs") == [pytest.approx(1000 * seconds, abs=1)]
 
 
+async def test_words_wait_for_a_slow_speaker_unless_asking_for_its_delay_could_freeze_the_tab(app):
+    result = await app.run("hasASlowSpeaker")
+    if "Firefox" in result["browser"]:
+        assert not result["wasAsked"]
+    else:
+        assert result["toldAfterMs"] >= 1000
+
+
 async def test_an_interrupt_goes_by_what_was_played_and_spares_another_conversation(app):
     result = await app.run("interruptsOneOfTwo")
     cut, sounded = result["cut"], len(np.trim_zeros(result["played"])) / SAMPLES_PER_MS

@@ -135,6 +135,12 @@ export class Player {
     const release = () => {
       for (const each of this.#due.splice(0, this.#due.indexOf(event) + 1)) this.#emit(each);
     };
-    setTimeout(release, (this.#context.baseLatency + (this.#context.outputLatency ?? 0)) * 1000);
+    setTimeout(release, secondsToSpeaker(this.#context) * 1000);
   }
+}
+
+function secondsToSpeaker(context: AudioContext): number {
+  // Firefox can deadlock the tab if outputLatency is read while audio is being rendered.
+  const isSafeToAsk = !navigator.userAgent.includes("Firefox/");
+  return context.baseLatency + (isSafeToAsk ? (context.outputLatency ?? 0) : 0);
 }

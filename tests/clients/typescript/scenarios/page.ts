@@ -107,6 +107,22 @@ const scenarios: Record<string, (client: Client, router: string) => Promise<unkn
     }
   },
 
+  async hasASlowSpeaker(client) {
+    const call = await client.converse();
+    let wasAsked = false;
+    Object.defineProperty(call.output.context, "outputLatency", {
+      get() {
+        wasAsked = true;
+        return 1;
+      },
+    });
+    const saidAt = performance.now();
+    call.say("One.");
+    call.end();
+    await next(call, "word");
+    return { browser: navigator.userAgent, wasAsked, toldAfterMs: performance.now() - saidAt };
+  },
+
   async interruptsOneOfTwo(client) {
     const [call, other] = await Promise.all([client.converse(), client.converse()]);
     const [otherEvents, recorded] = [eventsOf(other), await record(call)];

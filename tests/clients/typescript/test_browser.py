@@ -113,6 +113,12 @@ async def test_words_wait_for_a_slow_speaker_unless_asking_for_its_delay_could_f
         assert result["toldAfterMs"] >= 1000
 
 
+async def test_no_event_is_lost_when_the_speakers_delay_falls(app):
+    events = await app.run("changesToAFasterSpeaker")
+    assert values(events, "word", "caption") == ["One ", "two. "]
+    assert events[-1]["type"] == "playbackEnded"
+
+
 async def test_an_interrupt_goes_by_what_was_played_and_spares_another_conversation(app):
     result = await app.run("interruptsOneOfTwo")
     cut, sounded = result["cut"], len(np.trim_zeros(result["played"])) / SAMPLES_PER_MS

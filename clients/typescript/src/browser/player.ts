@@ -106,7 +106,8 @@ export class Player {
 
   /** Gives out the events that are waiting for the speaker, so that none follows a later one. */
   flushEvents(): void {
-    for (const event of this.#due.splice(0)) this.#emit(event);
+    const last = this.#due.at(-1);
+    if (last) this.#emitUpTo(last);
   }
 
   close(): void {
@@ -132,10 +133,12 @@ export class Player {
 
   #schedule(event: PlaybackEvent): void {
     this.#due.push(event);
-    const release = () => {
-      for (const each of this.#due.splice(0, this.#due.indexOf(event) + 1)) this.#emit(each);
-    };
-    setTimeout(release, secondsToSpeaker(this.#context) * 1000);
+    setTimeout(() => this.#emitUpTo(event), secondsToSpeaker(this.#context) * 1000);
+  }
+
+  /** One at a time, or the player would pass for idle, and be closed, before the last is out. */
+  #emitUpTo(event: PlaybackEvent): void {
+    while (this.#due.includes(event)) this.#emit(this.#due.shift() as PlaybackEvent);
   }
 }
 

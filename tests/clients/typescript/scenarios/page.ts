@@ -123,6 +123,18 @@ const scenarios: Record<string, (client: Client, router: string) => Promise<unkn
     return { browser: navigator.userAgent, wasAsked, toldAfterMs: performance.now() - saidAt };
   },
 
+  async changesToAFasterSpeaker(client) {
+    const call = await client.converse();
+    const events = eventsOf(call);
+    // The turn's end is thus the first event to fall due.
+    Object.defineProperty(call.output.context, "baseLatency", {
+      get: () => (call.position ? 30 : 0),
+    });
+    call.say("One two.");
+    call.end();
+    return await events;
+  },
+
   async interruptsOneOfTwo(client) {
     const [call, other] = await Promise.all([client.converse(), client.converse()]);
     const [otherEvents, recorded] = [eventsOf(other), await record(call)];

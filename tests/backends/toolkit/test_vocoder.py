@@ -1,5 +1,6 @@
 """The compiled vocoder against ONNX Runtime, on random graphs."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, pairwise
 from unittest import mock
@@ -267,6 +268,14 @@ def test_sentences_on_several_threads_do_not_disturb_each_other():
     with ThreadPoolExecutor(4) as lanes:
         for x, audio in zip(sentences, lanes.map(speak, sentences), strict=True):
             np.testing.assert_allclose(audio, by_onnx_runtime(graph, x), atol=1e-4)
+
+
+def test_windows_that_follow_at_once_start_no_spare_thread():
+    before, pool = set(threading.enumerate()), ThreadPool(2)
+    for _ in range(100):
+        with pool.polling():
+            pass
+    assert sum("vocoder" in thread.name for thread in set(threading.enumerate()) - before) == 1
 
 
 def test_runs_that_pause_inside_a_layer_and_change_threads_give_the_same_samples(monkeypatch):

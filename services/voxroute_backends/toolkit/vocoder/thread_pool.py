@@ -70,7 +70,7 @@ class ThreadPool:
     def __init__(self, threads: int) -> None:
         self.threads = threads
         self._state = _SharedState()
-        self._helpers = ThreadPoolExecutor(threads, "voxroute-vocoder")
+        self._helpers = ThreadPoolExecutor(max(1, threads - 1), "voxroute-vocoder")
         self._lead, self._help = _leader(), _helper()
 
     @contextmanager

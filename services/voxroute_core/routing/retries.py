@@ -22,6 +22,8 @@ class Loss:
 
     def __init__(self) -> None:
         self._is_back = asyncio.Event()
+        self.blamed_at = 0.0
+        """When it was last held against a text."""
 
     @property
     def is_death(self) -> bool:
@@ -79,6 +81,12 @@ class Retries:
     def is_deadly(self, text: str) -> bool:
         losses = self._deadly.get(_digest(text)) if self._deadly else None
         return losses is not None and all(loss.is_death for loss in losses)
+
+    async def chance_to_clear(self, text: str) -> None:
+        """Waits while the losses that are held against the text may yet prove to be resets."""
+        digest = _digest(text)
+        for loss in filter(None, [self._suspects.get(digest), *self._deadly.get(digest, ())]):
+            await loss.chance_to_return(loss.blamed_at)
 
     def refuse_deadly(self, text: str) -> None:
         if self.is_deadly(text):

@@ -97,7 +97,7 @@ class SegmentDispatcher:
         timeline.skip(said)
         async with self._on_record():
             while said < excerpt.stops[-1]:
-                failover.begin_attempt(excerpt.text)
+                await failover.begin_attempt(excerpt.text)
                 chosen, began = self._placement.reservation.chosen, self._assembler.seconds
                 is_too_long = spoken_length(excerpt.text) > chosen.replica.segment_limit
                 if is_too_long or not chosen.speaks_excerpts:
@@ -126,7 +126,7 @@ class SegmentDispatcher:
         timeline.skip(said)
         while True:
             piece, began = pieces[0], self._assembler.seconds
-            failover.begin_attempt(piece.text)
+            await failover.begin_attempt(piece.text)
             prepared = self._prepared(piece, said, more_may_follow or len(pieces) > 1)
             try:
                 return await self._attempt(piece, prepared, failover)

@@ -39,9 +39,9 @@ class Failover:
         """Of those that reported after that, and so had not died already."""
         self._was_up, self._sent_at, self._failed_at = False, 0.0, 0.0
 
-    def begin_attempt(self, text: str) -> None:
+    async def begin_attempt(self, text: str) -> None:
         """Raises if the text is too dangerous to send."""
-        self._retries.refuse_deadly(text)
+        await self._refuse_deadly(text)
         self._was_up = self._placement.leave_if_not_ready(self._ruled_out())
         self._spare_last_replica(text, self._placement.reservation.chosen)
         self._tried.add(self._placement.reservation.address)
@@ -97,6 +97,7 @@ class Failover:
 
     async def _count_loss(self, error: LostError, text: str) -> None:
         replica, retries = self._placement.replica, self._retries
+        error.loss.blamed_at = self._failed_at
         self._losses.add(error.loss)
         if replica and replica.reported_at > self._sent_at:
             self._sure_losses.add(error.loss)
@@ -105,9 +106,13 @@ class Failover:
         for losses, enough in (self._sure_losses, _MAX_DEATHS), (self._losses, _MAX_DEATHS + 1):
             if len(deaths := [loss for loss in losses if loss.is_death]) >= enough:
                 retries.quarantine(text, deaths)
-        engine = self._placement.reservation.engine
+        await self._refuse_deadly(text)
+
+    async def _refuse_deadly(self, text: str) -> None:
+        """A text that would be refused, here or by `_spare_last_replica`, may be cleared first."""
+        retries, engine = self._retries, self._placement.reservation.engine
         if retries.is_deadly(text) or (retries.is_suspect(text) and len(self._others(engine)) < 2):
-            await error.loss.chance_to_return(self._failed_at)
+            await retries.chance_to_clear(text)
         retries.refuse_deadly(text)
 
     def _spare_last_replica(self, text: str, taker: ScoredOffer) -> None:

@@ -14,7 +14,7 @@ from voxroute import Rerouted, Started
 from voxroute.v1.backend_pb2_grpc import BackendServiceStub
 from voxroute.v1.speech_pb2 import PreparedSegment, SynthesizeRequest
 from voxroute_core.routing import retries
-from voxroute_router.fleet import round_trip, silence
+from voxroute_router.fleet import round_trip, segment_call, silence
 
 pytestmark = pytest.mark.usefixtures("no_phrase_cache")
 
@@ -80,6 +80,25 @@ async def test_a_reset_of_the_only_backends_connection_does_not_end_a_call(serve
     link.cut()
     assert [moved.cause.reason for moved in of_kind(heard.events, Rerouted)] == ["BACKEND_LOST"]
     assert spoken_count(heard) == len(TEXT.split())
+
+
+async def test_a_reset_as_a_text_is_taken_up_costs_no_caller_of_that_text(pair, monkeypatch):
+    monkeypatch.setattr(retries, "_RECONNECT_SECONDS", 30)
+    always = property(lambda _: True, lambda *_: None)  # Really, that is a few milliseconds.
+    monkeypatch.setattr(segment_call.ResponseReader, "is_taking_up_text", always, raising=False)
+    client, (engine, link), _ = await pair()
+    engine.hold()
+    first = asyncio.create_task(hear(client, TEXT, batch=True))
+    await eventually(lambda: engine.reached == "One")
+    link.is_open.clear()
+    link.reset()
+    await until_states(client, "down", "ready")
+    second = asyncio.create_task(hear(client, TEXT, batch=True))
+    await asyncio.wait([second], timeout=0.2)
+    engine.let_go()
+    link.is_open.set()
+    heard = await asyncio.gather(first, second)
+    assert [spoken_count(each) for each in heard] == [len(TEXT.split())] * 2
 
 
 async def test_a_backend_is_watched_again_while_a_call_outlasts_its_watch(pair, monkeypatch):

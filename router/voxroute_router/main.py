@@ -78,7 +78,7 @@ async def running_router(
         await fleet.match_settings()
 
     async def send_clients_elsewhere() -> None:
-        await asyncio.sleep(NOTICE_SECONDS)
+        await speech.drain.until_no_call(NOTICE_SECONDS)
         gateway.stop_accepting()
         await server.stop_accepting()
 
@@ -97,7 +97,7 @@ async def running_router(
             await server.set_ready(False)
             closing = asyncio.create_task(send_clients_elsewhere())
             try:
-                await speech.drain.run()
+                await speech.drain.run(closing.done)  # Until then, another call may come.
             finally:
                 closing.cancel()
 

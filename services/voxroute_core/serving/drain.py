@@ -46,6 +46,10 @@ class Drain:
                 raise
             raise _draining("this server shut down before the speech was complete") from None
 
+    async def until_no_call(self, seconds: float) -> None:
+        """Waits for at most that long."""
+        await _wait_until(lambda: not self._calls, seconds)
+
     async def run(self, is_idle: Callable[[], bool] = lambda: True) -> None:
         """Returns once no call is open and `is_idle`, or at the end of the grace period."""
         if not self._grace_seconds:
@@ -62,7 +66,7 @@ class Drain:
             for limit in self._calls:
                 limit.reschedule(0)
         # They report why they ended before their ports close.
-        await _wait_until(lambda: not self._calls, _CUT_OFF_SECONDS)
+        await self.until_no_call(_CUT_OFF_SECONDS)
 
 
 async def _wait_until(is_done: Callable[[], bool], seconds: float) -> None:

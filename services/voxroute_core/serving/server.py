@@ -1,6 +1,8 @@
 """One server's listeners: gRPC with health and reflection, and HTTP."""
 
+import asyncio
 import logging
+import math
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from ssl import SSLContext
@@ -27,6 +29,8 @@ from voxroute_core.telemetry.metrics import Metrics
 # Well above the limit on a message's text, so that most oversized messages are refused by name.
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 _STOP_GRACE_SECONDS = 1.0
+_ARRIVAL_SECONDS = 0.1
+"""For calls that were on their way when the port closed."""
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +68,7 @@ class Server:
         self._health = health.aio.HealthServicer()
         self._services: list[str] = []
         self._ready = False
+        self._grpc_stop: asyncio.Task[None] | None = None
         self.address = ""
         self.http_address = ""
         self.admin_address = ""
@@ -83,7 +88,9 @@ class Server:
 
     async def stop_accepting(self) -> None:
         """Closes the gRPC port and sends GOAWAY, so clients connect elsewhere. Open calls go on."""
-        await self._grpc.stop(self._listener.drain_seconds)
+        # It lasts as long as they do, or until the stop in `listening` ends them.
+        self._grpc_stop = asyncio.create_task(self._grpc.stop(math.inf))
+        await asyncio.wait([self._grpc_stop], timeout=_ARRIVAL_SECONDS)
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
@@ -110,6 +117,8 @@ class Server:
         finally:
             await self.set_ready(False)
             await self._grpc.stop(_STOP_GRACE_SECONDS)
+            if self._grpc_stop:
+                await self._grpc_stop
 
     def _bind_grpc(self, address: str) -> int:
         if self._tls:

@@ -1,6 +1,7 @@
 """Servers that stop while they are speaking, and conversations that outlive them."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import grpc
 import pytest
@@ -54,6 +55,30 @@ async def test_running_speech_finishes_and_new_work_is_refused(servers, through,
         assert isinstance((await hearing).finished, voxroute.Finished)
         assert " ".join(engine.words) == "One two three. Four five six."
         await asyncio.wait_for(stopped, 30)
+
+
+async def test_a_router_whose_last_call_has_ended_begins_none_that_it_would_cut_off(
+    servers, monkeypatch
+):
+    is_leaving, may_leave = asyncio.Event(), asyncio.Event()
+
+    @asynccontextmanager
+    async def slow_to_close(*_):
+        yield
+        is_leaving.set()
+        await may_leave.wait()
+
+    monkeypatch.setattr(router_main, "serve_wyoming", slow_to_close)
+    router = await servers.router(await servers.backend("tone", ToneEngine()), drain_seconds=60)
+    stopped = await stopping(router)
+    await is_leaving.wait()
+    try:
+        async with voxroute.connect(router.address) as client:
+            with pytest.raises(voxroute.VoxrouteError, match="UNAVAILABLE"):
+                await anext(client.synthesize("Too late."))
+    finally:
+        may_leave.set()
+        await stopped
 
 
 async def test_speech_that_outlasts_the_grace_period_fails(servers):

@@ -17,7 +17,8 @@ _SAMPLE_RATE = 24_000
 
 def budgets(client: voxroute.SyncClient) -> dict[str, int]:
     """One that only the faster backend fits, and one that both do, on this very machine."""
-    predictions = [c.first_audio_ms for c in client.route(SENTENCE).candidates if c.first_audio_ms]
+    candidates = client.route(SENTENCE, batch=True).candidates
+    predictions = [c.first_audio_ms for c in candidates if c.first_audio_ms]
     if len(predictions) < len(DEFAULT_ENGINES):
         sys.exit("The demo needs both backends. Mend the error above, and run it again.")
     fastest, slowest = min(predictions), max(predictions)

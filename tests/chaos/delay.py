@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 
+import grpc
 import numpy as np
 
 from tests.benchmarks.common import SENTENCES, Result
@@ -12,6 +13,8 @@ from tests.chaos.partition import seconds_until, timing
 from tests.chaos.speech import Speech, completeness
 from tests.chaos.verdicts import counted, outcomes
 from voxroute.cli.bench.turn import UNHEARD_GAP_MS
+from voxroute.requests import route_request
+from voxroute.v1.router_pb2_grpc import RouterServiceStub
 
 EACH_WAY_MS, LEARNT_SECONDS = 50, 7
 _GENEROUS_MS = 5000
@@ -77,9 +80,13 @@ async def undisturbed(cluster, streams):
 
 async def learning(cluster, backend):
     async def is_learnt():
-        """A prediction has two round trips in it."""
+        """A prediction has two round trips in it. A wait behind other speech is not those."""
         await asyncio.sleep(0.1)
-        return await predicted_ms(cluster, backend) > 4 * EACH_WAY_MS
+        async with grpc.aio.insecure_channel(cluster.router.address) as channel:
+            answer = await RouterServiceStub(channel).Route(route_request(SENTENCES[0], {}))
+        candidates = answer.decision.candidates
+        prediction = next(c.prediction for c in candidates if c.address == backend.address)
+        return prediction.first_audio_ms - prediction.queue_ms > 4 * EACH_WAY_MS
 
     seconds = await seconds_until(is_learnt, time.monotonic())
     return timing(f"A new delay of {EACH_WAY_MS} ms each way is predicted", seconds, LEARNT_SECONDS)

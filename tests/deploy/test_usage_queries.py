@@ -58,7 +58,9 @@ async def test_the_guide_answers_both_questions(servers, tmp_path):
         await refusal(spoken(routers[0], options={"voice": "tone/nobody"}, api_key=ALICE))
         request_id.set("call-7")
         async with voxroute.connect(routers[1].address, api_key=BOB) as client:
-            moved, _ = await replicas.fail_during(client.synthesize("Sorry for the wait."))
+            # As batch, or a slow machine's held engine could pass for stalled before it is cut.
+            speech = client.synthesize("Sorry for the wait.", batch=True)
+            moved, _ = await replicas.fail_during(speech)
         await prometheus.until(f"min(timestamp(up)) > {time.time() + 4}")
         (tmp_path / "routers.log").write_text("not JSON\n" + "".join(r.log for r in routers))
 

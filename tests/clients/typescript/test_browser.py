@@ -119,6 +119,12 @@ async def test_no_event_is_lost_when_the_speakers_delay_falls(app):
     assert events[-1]["type"] == "playbackEnded"
 
 
+async def test_a_listener_may_interrupt_or_close_an_ended_conversation(app):
+    told = await app.run("actsInAListener")
+    assert told["interrupt"][-3:] == ["word", "interrupted", "closed"]
+    assert told["close"] == ["closed"]
+
+
 async def test_an_interrupt_goes_by_what_was_played_and_spares_another_conversation(app):
     result = await app.run("interruptsOneOfTwo")
     cut, sounded = result["cut"], len(np.trim_zeros(result["played"])) / SAMPLES_PER_MS

@@ -36,6 +36,8 @@ export class Conversation implements AsyncIterable<BrowserEvent> {
   #pausedTurnId = "";
   /** The call has ended well. What it sent may still be playing. */
   #hasEnded = false;
+  /** Those whose account is still to be given. */
+  #interrupts = 0;
   #closed: Closed | undefined;
   #unwatch = () => {};
 
@@ -158,10 +160,15 @@ export class Conversation implements AsyncIterable<BrowserEvent> {
     if (!position) return undefined;
     this.#player.dropAll();
     this.#setPaused("server", false);
-    const account = await this.#call.interrupt(position.turnId, position.playedMs);
-    if (this.#hasEnded) this.#receive(account); // The call's own events have ended.
-    this.#closeIfDue();
-    return account;
+    this.#interrupts++;
+    try {
+      const account = await this.#call.interrupt(position.turnId, position.playedMs);
+      if (this.#hasEnded) this.#receive(account); // The call's own events have ended.
+      return account;
+    } finally {
+      this.#interrupts--;
+      this.#closeIfDue();
+    }
   }
 
   /** Holds playback until `resume`. Audio goes on arriving. */
@@ -323,8 +330,8 @@ export class Conversation implements AsyncIterable<BrowserEvent> {
   }
 
   #emit(event: BrowserEvent): void {
-    if (this.#closed && event !== this.#closed) return;
     for (const listener of [...this.#listeners]) {
+      if (this.#closed && event !== this.#closed) return;
       try {
         listener(event);
       } catch (error) {
@@ -334,7 +341,7 @@ export class Conversation implements AsyncIterable<BrowserEvent> {
   }
 
   #closeIfDue(): void {
-    if (this.#hasEnded && this.#player.isIdle) this.#close(undefined);
+    if (this.#hasEnded && this.#player.isIdle && !this.#interrupts) this.#close(undefined);
   }
 
   #close(error: unknown): void {

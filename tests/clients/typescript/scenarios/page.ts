@@ -135,6 +135,25 @@ const scenarios: Record<string, (client: Client, router: string) => Promise<unkn
     return await events;
   },
 
+  async actsInAListener(client) {
+    const told = async (act: "interrupt" | "close") => {
+      const call = await client.converse();
+      const types: string[] = [];
+      call.on("word", () => call[act]());
+      for (const type of ["word", "interrupted", "closed"] as const)
+        call.on(type, () => types.push(type));
+      call.pause();
+      call.say(LONG);
+      call.end();
+      await next(call, "finished");
+      await sleep(200); // No event tells that the call itself has ended.
+      call.resume();
+      await next(call, "closed");
+      return types;
+    };
+    return { interrupt: await told("interrupt"), close: await told("close") };
+  },
+
   async interruptsOneOfTwo(client) {
     const [call, other] = await Promise.all([client.converse(), client.converse()]);
     const [otherEvents, recorded] = [eventsOf(other), await record(call)];

@@ -78,7 +78,8 @@ async def running_router(
         await fleet.match_settings()
 
     async def send_clients_elsewhere() -> None:
-        await speech.drain.until_no_call(NOTICE_SECONDS)
+        # Before any call is cut off, since its caller will try again at once.
+        await speech.drain.until_no_call(min(NOTICE_SECONDS, settings.listener.drain_seconds / 2))
         gateway.stop_accepting()
         await server.stop_accepting()
 

@@ -8,6 +8,7 @@ import pytest
 
 import voxroute
 from tests.support.conversations import Wire, pcm_of, until_end
+from tests.support.credentials import refusal
 from tests.support.fakes import ToneEngine
 from tests.support.servers import eventually, hear, http_get
 from voxroute.conversation import line
@@ -78,6 +79,21 @@ async def test_a_router_whose_last_call_has_ended_begins_none_that_it_would_cut_
                 await anext(client.synthesize("Too late."))
     finally:
         may_leave.set()
+        await stopped
+
+
+async def test_a_router_with_a_short_grace_period_closes_its_port_before_it_cuts_calls_off(servers):
+    engine = ToneEngine()
+    router = await servers.router(await servers.backend("tone", engine), drain_seconds=0.6)
+    async with voxroute.connect(router.address) as client, voxroute.connect(router.address) as late:
+        engine.hold()
+        hearing = asyncio.create_task(hear(client, "One two three.", batch=True))
+        await eventually(lambda: engine.requests)
+        stopped = await stopping(router)
+        assert (await refusal(hearing)).reason == "DRAINING"
+        engine.let_go()
+        with pytest.raises(voxroute.VoxrouteError, match="UNAVAILABLE"):
+            await anext(late.synthesize("Too late."))
         await stopped
 
 

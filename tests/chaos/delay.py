@@ -23,9 +23,11 @@ _PAUSE_SECONDS = 2.0
 _ARRIVAL_SECONDS = 0.8
 
 
-async def predicted_ms(cluster, backend):
-    decision = await cluster.client.route(SENTENCES[0])
-    return next(c.first_audio_ms for c in decision.candidates if c.address == backend.address)
+async def prediction_for(cluster, backend):
+    """From the stub, since the client leaves out `queue_ms`."""
+    async with grpc.aio.insecure_channel(cluster.router.address) as channel:
+        answer = await RouterServiceStub(channel).Route(route_request(SENTENCES[0], {}))
+    return next(c.prediction for c in answer.decision.candidates if c.address == backend.address)
 
 
 async def first_audio(name, cluster, count):
@@ -51,7 +53,7 @@ async def choices(cluster, near, far, count):
     """Under a budget that only the near one can meet."""
     chosen, verdicts = [], []
     for _ in range(count):
-        budget_ms = round(await predicted_ms(cluster, near)) + EACH_WAY_MS
+        budget_ms = round((await prediction_for(cluster, near)).first_audio_ms) + EACH_WAY_MS
         decision = await cluster.client.route(SENTENCES[0], budget_ms=budget_ms)
         verdicts += [c.verdict for c in decision.candidates if c.address == far.address]
         speech = await Speech("Who is nearer?").synthesize(cluster.client, budget_ms=budget_ms)
@@ -82,10 +84,7 @@ async def learning(cluster, backend):
     async def is_learnt():
         """A prediction has two round trips in it. A wait behind other speech is not those."""
         await asyncio.sleep(0.1)
-        async with grpc.aio.insecure_channel(cluster.router.address) as channel:
-            answer = await RouterServiceStub(channel).Route(route_request(SENTENCES[0], {}))
-        candidates = answer.decision.candidates
-        prediction = next(c.prediction for c in candidates if c.address == backend.address)
+        prediction = await prediction_for(cluster, backend)
         return prediction.first_audio_ms - prediction.queue_ms > 4 * EACH_WAY_MS
 
     seconds = await seconds_until(is_learnt, time.monotonic())
